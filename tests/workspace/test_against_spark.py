@@ -77,13 +77,16 @@ def test_every_claim_is_what_spark_gives(trial):
     wrong, seen = trial
     assert not wrong, "\n\n".join(wrong)
     # Claiming nothing would also never be wrong.
-    assert seen["closed"] > seen["steps"] / 2, seen
     assert seen["typed"] > seen["steps"], seen
     assert seen["caught"] > CHAINS / 10, seen
 
 
-@pytest.mark.xfail(reason="missed: about two thirds are closed, with 1.6 typed columns each", raises=AssertionError)
-def test_most_schemas_are_closed_and_typed(trial):
+def test_most_schemas_are_closed(trial):
     _, seen = trial
     assert seen["closed"] > seen["steps"] * 0.7, seen
+
+
+@pytest.mark.xfail(reason="missed: a schema has about 1.7 typed columns", raises=AssertionError)
+def test_schemas_have_two_typed_columns_on_average(trial):
+    _, seen = trial
     assert seen["typed"] > seen["steps"] * 2, seen

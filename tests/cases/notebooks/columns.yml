@@ -21,8 +21,36 @@ import * shadows max and sum:
   tables: {s: "port string, n int"}
   columns: {t: "port string, most int, total bigint"}
 a name that Spark makes up leaves the schema open:
-  sql: CREATE TABLE t AS SELECT a, count(*) FROM s GROUP BY a
-  columns: {t: "a, ..."}
+  sql: |
+    CREATE TABLE t AS SELECT a, count(DISTINCT b) FROM s GROUP BY a;
+    CREATE TABLE u AS SELECT a, nvl(a, b) FROM s;
+    CREATE TABLE v AS SELECT a AS b, max(b) FROM s GROUP BY a
+  columns: {t: "a, ...", u: "a, ...", v: "b, ..."}
+unless it is a plain call:
+  python: |
+    df = spark.table("s")
+    spark.sql("SELECT a, COUNT(*), MAX(b) FROM s GROUP BY a").write.saveAsTable("sql")
+    df.groupBy("a").mean("b", "c").withColumnRenamed("avg(b)", "mean").write.saveAsTable("renamed")
+    df.groupBy(F.year("a")).agg({"b": "min"}).write.saveAsTable("one")
+    df.groupBy("a").agg({"b": "min", "c": "max"}).write.saveAsTable("two")
+    df.groupBy("a").sum().write.saveAsTable("all")
+    df.select("a", F.to_date("b", "yyyy")).write.saveAsTable("formatted")
+  columns:
+    sql: a, count(1) bigint, max(b)
+    renamed: a, mean, avg(c)
+    one: year(a) int, min(b)
+    two: a, ...
+    all: a, ...
+    formatted: a, ...
+a pivot that lists its values:
+  tables: {s: "a, b"}
+  python: |
+    by_a = spark.table("s").groupBy("a")
+    by_a.pivot("b", ["x", 2]).sum("gone").write.saveAsTable("one")
+    by_a.pivot("b", ["x"]).agg(F.min("a").alias("low"), F.max("a").alias("high")).write.saveAsTable("two")
+    by_a.pivot("lost").count().write.saveAsTable("unlisted")
+  columns: {one: "a, x, 2", two: "a, x_low, x_high", unlisted: "a, ..."}
+  missing: [gone, lost]
 computed from df.columns:
   python: |
     lower = lambda df: df.select([col(c).alias(c.lower()) for c in df.columns])
@@ -196,9 +224,12 @@ dropping one side's column is certain, unless the sides share a source:
   tables: {s: "k, a", u: "k, b"}
   columns: {apart: "k, a, b", itself: "a, ..."}
 a join key that the sides spell differently:
-  sql: CREATE TABLE t AS SELECT u.* FROM s JOIN u USING (port)
+  sql: |
+    CREATE TABLE own AS SELECT u.* FROM s JOIN u USING (port);
+    CREATE TABLE first AS SELECT * FROM s FULL JOIN u USING (port);
+    CREATE TABLE second AS SELECT * FROM s RIGHT JOIN u USING (port)
   tables: {s: port, u: "Port, b"}
-  columns: {t: "port, b, ..."}
+  columns: {own: "Port, b", first: "port, b", second: "Port, b"}
 a method without its brackets is no column:
   tables: {a: x}
   python: |

@@ -6,9 +6,12 @@ from msgspec.structs import replace
 
 from lakegate.workspace.columns.relations import Join, Union
 from lakegate.workspace.columns.scalars import Ref
-from lakegate.workspace.columns.shapes import UNKNOWN_SHAPE, Field, Rest, Shape, field_of
+from lakegate.workspace.columns.shapes import UNKNOWN_SHAPE, Field, Shape, field_of
 from lakegate.workspace.columns.types import common_type
 from lakegate.workspace.schemas import Column
+
+_MAX_SIDES = 32
+"""Each join of a frame with itself doubles them."""
 
 
 def side_by_side(left: Shape, right: Shape, fields: Sequence[Field] | None = None) -> Shape:
@@ -21,7 +24,7 @@ def side_by_side(left: Shape, right: Shape, fields: Sequence[Field] | None = Non
 
 
 def joined(relation: Join, left: Shape, right: Shape) -> Shape:
-    keys = [_key(ref, left, right) for ref in relation.using]
+    keys = [_key(ref, left, right, relation.is_right) for ref in relation.using]
     shared = {key.key for key in keys}
     sides = [left] if relation.left_only else [left, right]
     fields = list(keys)
@@ -29,18 +32,17 @@ def joined(relation: Join, left: Shape, right: Shape) -> Shape:
         # Only the first column of a key's name is merged into the key.
         merged = {id(side.find((key,)).fields[0]) for key in shared if side.find((key,)).fields}
         fields += [field for field in side.fields if id(field) not in merged]
-    both = side_by_side(left, Shape() if relation.left_only else right, fields)
-    spellings = {field.column.name for field in (*keys, *left.fields, *right.fields) if field.key in shared}
-    # Which side's spelling of a key survives depends on the kind of join, and on how it is selected.
-    doubts = (Rest(qualifiers=key.qualifiers) for key in keys)
-    return replace(both, rests=(*both.rests, *doubts)) if len(spellings) > len(shared) else both
+    return side_by_side(left, Shape() if relation.left_only else right, fields)
 
 
-def _key(ref: Ref, left: Shape, right: Shape) -> Field:
+def _key(ref: Ref, left: Shape, right: Shape, is_right: bool) -> Field:
     matches = [side.find(ref.parts) for side in (left, right)]
     columns = [match.fields[0].column if match.fields else Column(match.name, at=ref.at) for match in matches]
     qualifiers = [name for match in matches for origin in match.fields or match.rests for name in origin.qualifiers]
-    return field_of(replace(columns[0], type=common_type([column.type for column in columns])), frozenset(qualifiers))
+    key = replace(columns[0], name=columns[is_right].name, type=common_type([column.type for column in columns]))
+    merged = (field for match in matches for field in match.fields[:1])
+    sides = tuple(side for field in merged for side in field.sides[:_MAX_SIDES] or (field,))
+    return replace(field_of(key, frozenset(qualifiers)), sides=sides)
 
 
 def united(relation: Union, left: Shape, right: Shape) -> Shape:

@@ -76,6 +76,8 @@ class Join(Relation, frozen=True, eq=False):
     condition: tuple[Scalar, ...] = ()
     left_only: bool = False
     """A semi or anti join."""
+    is_right: bool = False
+    """A right outer join, whose keys are spelled as on that side."""
 
 
 class Union(Relation, frozen=True, eq=False):

@@ -34,11 +34,11 @@ class Star(Scalar, frozen=True, eq=False):
 
 
 class Computed(Scalar, frozen=True, eq=False):
-    """Spark makes up its name, so a schema that holds one without an alias is open."""
-
     operands: tuple[Scalar, ...] = ()
     function: str = ""
     type: DataType | None = None
+    name: str | None = None
+    """The one that Spark makes up. With neither this nor an alias, the schema that holds it is open."""
 
 
 class Cast(Scalar, frozen=True, eq=False):

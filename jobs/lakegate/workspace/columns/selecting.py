@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from lakegate.contracts.datatypes import DataType
 from lakegate.workspace.columns.relations import Extend, Project, Relation
 from lakegate.workspace.columns.reshaping import without
-from lakegate.workspace.columns.scalars import Cast, Computed, Later, Named, Ref, Scalar, Star
+from lakegate.workspace.columns.scalars import Cast, Computed, Later, Named, Ref, Scalar, Star, refs_in
 from lakegate.workspace.columns.shapes import UNKNOWN_SHAPE, Field, Match, Rest, Shape, field_of
 from lakegate.workspace.columns.types import FIXED_TYPES, TYPED_BY_OPERANDS, common_type, result_type
 from lakegate.workspace.names import HOLE
@@ -24,7 +24,7 @@ def projected(relation: Project, shape: Shape, shape_of: ShapeOf) -> Shape:
     fields: list[Field] = []
     rests: list[Rest] = []
     removed = list(shape.removed)
-    at = relation.at
+    at, aliases = relation.at, set[str]()
     for item in map(parsed, relation.items):
         if isinstance(item, Star):
             part = _expanded(item, shape)
@@ -32,8 +32,11 @@ def projected(relation: Project, shape: Shape, shape_of: ShapeOf) -> Shape:
             rests += part.rests
             removed += part.removed
             at = part.at or at
+        elif isinstance(item, Computed) and item.name and not _may_name_alias(item, aliases):
+            fields.append(field_of(Column(item.name, _type_of(item, find), relation.at)))
         elif made := _fields(item, find):
             fields += made
+            aliases.update(field.key for field in made if not isinstance(item, Ref))
             if isinstance(item, Named) and (old := _column_under(item.value, find)):
                 removed.append(Removal(old, item.at, item.names[0]))
         else:
@@ -59,6 +62,11 @@ def parsed(scalar: Scalar) -> Scalar:
     return scalar.parsed if isinstance(scalar, Later) else scalar
 
 
+def _may_name_alias(item: Computed, aliases: set[str]) -> bool:
+    """Spark spells an alias to the left in a way of its own."""
+    return any(ref.parts[0].lower() in aliases for ref in refs_in([item]))
+
+
 def _find(shape: Shape, shape_of: ShapeOf, ref: Ref) -> Match:
     if ref.frame is None:
         return shape.find(ref.parts)
@@ -72,6 +80,8 @@ def _expanded(star: Star, shape: Shape) -> Shape:
     part = shape.under(star.qualifier.lower()) if star.qualifier else replace(shape, removed=())
     if star.qualifier and not part.fields and not part.rests:
         return UNKNOWN_SHAPE  # The fields of a struct.
+    if star.qualifier:
+        part = replace(part, fields=tuple(field.as_spelled_by(star.qualifier.lower()) for field in part.fields))
     for ref in star.without:
         part = without(part, ref) if part.find(ref.parts).is_whole else UNKNOWN_SHAPE
     return part

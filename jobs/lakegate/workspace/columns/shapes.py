@@ -1,6 +1,7 @@
 """The columns of a relation once its inputs' are known, and finding a name among them."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lakegate.workspace.model import Place, Read
 from lakegate.workspace.schemas import Column, Removal, Schema
@@ -15,6 +16,12 @@ class Field(Struct, frozen=True):
     qualifiers: Qualifiers = frozenset()
     sure: bool = True
     """False if it may not be there, as after a branch."""
+    sides: "tuple[Field, ...]" = ()
+    """Of a join's key, the columns that were merged into it."""
+
+    def as_spelled_by(self, qualifier: str) -> "Field":
+        own = next((side for side in self.sides if qualifier in side.qualifiers), None)
+        return replace(self, column=replace(self.column, name=own.column.name), sides=()) if own else self
 
 
 class Rest(Struct, frozen=True):

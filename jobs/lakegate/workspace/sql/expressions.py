@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
+from lakegate.workspace.columns.default_names import AGGREGATES, called
 from lakegate.workspace.columns.relations import Relation
 from lakegate.workspace.columns.scalars import ANYTHING, Cast, Computed, Named, Ref, Scalar, Star
 from lakegate.workspace.columns.types import BOOLEAN, FIXED_TYPES, STRING, TYPED_BY_OPERANDS, literal_type
@@ -80,6 +81,9 @@ class Expressions:
             others = self.mentions(*(child for child in node.iter_expressions() if child is not node.this))
             return Computed((self._scalar(node.this, depth + 1), *others), "over")
         function = _FUNCTIONS.get(node.key, "") if is_spark else ""
+        # sqlglot gives one node for `nvl` and `coalesce`, so other functions' names cannot be told from the tree.
+        if function in AGGREGATES and isinstance(node.this, exp.Column | exp.Star) and not node.expressions:
+            return called(function, [self.item(node.this)])
         if function in TYPED_BY_OPERANDS and depth < 4:
             return Computed(tuple(self._scalar(child, depth + 1) for child in node.iter_expressions()), function)
         return Computed(self.mentions(node), function)

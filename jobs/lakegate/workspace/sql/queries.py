@@ -87,7 +87,8 @@ class Queries(Struct, frozen=True):
             reader = self.expressions(Join((left, right)), nested, later)
             condition = reader.mentions(join.args.get("on"))
             using = tuple(Ref((key.name,), self.origin.place(key)) for key in join.args.get("using") or ())
-            left = self.session.step(Join((left, right), using, condition, join.kind in ("SEMI", "ANTI")))
+            left_only, is_right = join.kind in ("SEMI", "ANTI"), join.side == "RIGHT"
+            left = self.session.step(Join((left, right), using, condition, left_only, is_right))
             if join.method == "NATURAL" or any(HOLE in ref.parts[0] for ref in using):
                 left = Opaque((left,))
             left = Uses((left, *nested)) if nested else left

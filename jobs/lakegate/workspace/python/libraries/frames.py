@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from lakegate.workspace.columns.default_names import AGGREGATES, called
 from lakegate.workspace.columns.relations import (
     Aliased,
     Drop,
@@ -129,7 +130,8 @@ def _joined(frame: Relation, call: Call) -> Relation:
     condition = tuple(key for key in keys if isinstance(key, Scalar))
     if not is_whole or len(using) + len(condition) < len(keys) or not (isinstance(how, str) and is_known(how)):
         return Opaque(sides)
-    return call.session.step(Join(sides, using, condition, left_only=how.lower().endswith(("semi", "anti"))))
+    how = how.lower()
+    return call.session.step(Join(sides, using, condition, how.endswith(("semi", "anti")), how.startswith("right")))
 
 
 def _united(frame: Relation, call: Call) -> Relation:
@@ -165,7 +167,7 @@ class Grouped(Model):
 
     def call(self, call: Call) -> Value:
         if call.name == "pivot":
-            return _Pivoted(self._frame, call, (*self._keys, Computed(columns_in(call.args[:1], call))))
+            return _Pivoted(self._frame, call, self._keys)
         if call.name.startswith(("apply", "cogroup")):
             return Opaque((self._frame,))
         return project(self._frame, self._keys + self._aggregates(call), call)
@@ -174,15 +176,33 @@ class Grouped(Model):
         if call.name == "count":
             return (Named(Computed(function="count"), ("count",), call.at),)
         if call.name != "agg":
-            return (Computed(columns_in(call.args, call)),)
+            return tuple(called(call.name, [each]) for each in columns_in(call.args, call)) or (ANYTHING,)
         if isinstance(functions := call.arg(0), dict):
-            return (Computed(tuple(column(name, call) for name in functions)),)
+            columns, function = tuple(column(name, call) for name in functions), next(iter(functions.values()), None)
+            # Several pass through a Java map, which has an order of its own.
+            is_one = len(columns) == 1 and not is_partial(functions) and isinstance(function, str)
+            return (called(function, columns) if is_one and function in AGGREGATES else Computed(columns),)
         return columns_in(call.args, call)
 
 
 class _Pivoted(Grouped):
+    def __init__(self, frame: Relation, call: Call, keys: tuple[Scalar, ...]) -> None:
+        super().__init__(frame, call, keys)
+        self._pivot = column(call.arg(0, "pivot_col"), call)
+        values, is_whole = elements(call.arg(1, "values"))
+        is_spelled = is_whole and all(is_known(value) and isinstance(value, str | int) for value in values)
+        self._values = [str(value).lower() if isinstance(value, bool) else value for value in values if is_spelled]
+
     def _aggregates(self, call: Call) -> tuple[Scalar, ...]:
-        return (Computed(super()._aggregates(call)),)
+        """A column for each listed value and aggregate. Without a list, the data decides."""
+        aggregates = super()._aggregates(call)
+        used = Computed((self._pivot, *aggregates))
+        labels = [each.names[0] if isinstance(each, Named) else getattr(each, "name", None) for each in aggregates]
+        if not (self._values and labels and all(labels)):
+            return (used,)
+        call.session.flow.budget.spend(len(self._values) * len(labels))
+        names = [f"{value}_{label}" if labels[1:] else str(value) for value in self._values for label in labels]
+        return (Named(used, tuple(names), call.at),)
 
 
 METHODS: dict[str, Callable[[Relation, Call], Value]] = {

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from lakegate.contracts.names import name_parts
+from lakegate.workspace.columns.default_names import called
 from lakegate.workspace.columns.relations import Relation
 from lakegate.workspace.columns.scalars import ANYTHING, Cast, Computed, Named, Ref, Scalar, Star
 from lakegate.workspace.columns.types import literal_type
@@ -108,7 +109,8 @@ def call_function(call: Call) -> Value:
     named = _NAMES_COLUMNS.get(name, slice(0))
     rest = call.args[: named.start or 0] + (call.args[named.stop :] if named.stop is not None else [])
     operands = columns_in(call.args[named], call) + _scalars([*rest, *call.kwargs.values()])
-    return Computed(operands, "avg" if name == "mean" else name.lower())
+    computed = called(name.lower(), operands)
+    return computed if len(operands) == len(call.values) else replace(computed, name=None)
 
 
 def column_method(scalar: Scalar, call: Call) -> Value:
