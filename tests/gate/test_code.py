@@ -1,5 +1,6 @@
 """What the gate finds in the code. Most cases are in tests/cases/gate/code.yml."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -7,7 +8,16 @@ import pytest
 import yaml
 
 from tests.gate.project import GUID, LINEAGE, NOTEBOOK, REGISTRY, SUBSET, exception
-from tests.workspace.items.building import activity, dataset, notebook, pipeline, run_notebook
+from tests.workspace.items.building import (
+    activity,
+    dataset,
+    eventstream,
+    expression,
+    notebook,
+    pipeline,
+    platform,
+    run_notebook,
+)
 from tests.workspace.items.test_items import MODEL, TMDL, WAREHOUSE
 
 CASES = yaml.safe_load((Path(__file__).parents[1] / "cases/gate/code.yml").read_text())
@@ -103,6 +113,79 @@ def test_the_pipeline_that_starts_a_deleted_notebook_does_not_excuse_it(empty):
     empty.merge()
     shutil.rmtree("load.Notebook")
     assert found(empty.gate())[0] == ["error table-removed silver.orders", "warning unresolved"]
+
+
+def loader(code):
+    return notebook(
+        "loader", f'for row in spark.table("control").collect():\n    df = spark.table("raw")\n    {code}', "lh"
+    )
+
+
+def for_each_row(step):
+    return pipeline(
+        "loader", activity("ForEach", items=expression("@activity('Rows').output.value"), activities=[step])
+    )
+
+
+def schema_shortcut(name, target):
+    shortcuts = json.dumps([{"name": name, "path": "Tables", "target": target}])
+    return {"lh.Lakehouse/shortcuts.metadata.json": shortcuts}
+
+
+NAME = expression("@item().name")
+GENERIC = notebook("generic", '--- parameters\ntable = ""\n---\nspark.range(1).write.saveAsTable(table)', "lh")
+BLOCKS, WARNS = ["error table-removed silver.orders"], ["warning unresolved silver.orders"]
+HEIRS = {
+    "an eventstream": (eventstream("feed", "lh", "Orders", "silver"), []),
+    "an eventstream into an unknown lakehouse": (eventstream("feed", "other", "orders", "silver"), WARNS),
+    "an eventstream into another table": (eventstream("feed", "lh", "clicks", "silver"), BLOCKS),
+    "any name": (loader("df.write.saveAsTable(row.name)"), WARNS),
+    "any name in the schema": (loader('df.write.saveAsTable(f"silver.{row.name}")'), WARNS),
+    "any path": (loader("df.write.save(row.path)"), WARNS),
+    "any path under Tables": (loader('df.write.save(f"Tables/{row.name}")'), WARNS),
+    "a merge": (loader('spark.sql(f"MERGE INTO {row.name} USING raw ON true WHEN NOT MATCHED THEN INSERT *")'), WARNS),
+    "another schema": (loader('df.write.saveAsTable(f"bronze.{row.name}")'), BLOCKS),
+    "another prefix": (loader('df.write.saveAsTable(f"silver.dim_{row.name}")'), BLOCKS),
+    "an export": (loader("df.write.csv(row.path); df.toPandas().to_parquet(row.path)"), BLOCKS),
+    "a folder": (loader('df.write.save(f"Files/{row.name}")'), BLOCKS),
+    "a purge": (loader('spark.sql(f"DELETE FROM {row.name}")'), BLOCKS),
+    "a copy in a loop": (for_each_row(activity("Copy", sink=dataset("lh", NAME, "silver"))), WARNS),
+    "a copy into another schema": (for_each_row(activity("Copy", sink=dataset("lh", NAME, "bronze"))), BLOCKS),
+    "a notebook in a loop": (GENERIC | for_each_row(run_notebook("generic", table=NAME)), WARNS),
+    "a notebook that is started from outside": (GENERIC, WARNS),
+    "a notebook whose callers name its tables": (GENERIC | for_each_row(run_notebook("generic", table="x")), BLOCKS),
+    "a notebook that is run with a name": (GENERIC | notebook("use", '%run generic {"table": "x"}', "lh"), BLOCKS),
+    "a shortcut to a schema in a storage account": (schema_shortcut("silver", {"adlsGen2": {}}), WARNS),
+    "a shortcut to another workspace's schema": (
+        schema_shortcut("silver", {"oneLake": {"itemId": GUID, "path": "Tables/silver"}}),
+        WARNS,
+    ),
+    "a shortcut of another name": (schema_shortcut("bronze", {"adlsGen2": {}}), BLOCKS),
+}
+
+
+@pytest.mark.parametrize(("heir", "expected"), HEIRS.values(), ids=HEIRS)
+def test_a_table_that_is_handed_to_an_item_that_does_not_change(empty, heir, expected):
+    lakehouse = platform("lh", "Lakehouse") | {"lh.Lakehouse/lakehouse.metadata.json": '{"defaultSchema": "dbo"}'}
+    empty.write({REGISTRY: "silver.orders: {}"} | lakehouse | notebook("load", WRITE.format("raw"), "lh") | heir)
+    empty.write(notebook("reader", 'spark.table("silver.orders")', "lh"))
+    empty.merge()
+    shutil.rmtree("load.Notebook")
+    assert found(empty.gate())[0] == expected
+
+
+def test_a_table_that_is_handed_to_a_new_eventstream_has_unknown_columns(empty):
+    readers = notebook("use", 'spark.table("silver.orders").select("amount")', "lh")
+    empty.write(
+        {REGISTRY: "x: {}"} | platform("lh", "Lakehouse") | notebook("load", WRITE.format("raw"), "lh") | readers
+    )
+    empty.merge()
+    shutil.rmtree("load.Notebook")
+    empty.write(eventstream("feed", "lh", "orders", "silver"))
+    labels, [finding] = found(empty.gate())
+    assert labels == WARNS
+    assert finding["file"] == "feed.Eventstream/eventstream.json"
+    assert "still has amount" in finding["message"]
 
 
 def test_a_lakehouse_that_is_renamed_is_no_removal(empty):

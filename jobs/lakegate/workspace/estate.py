@@ -5,11 +5,9 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from lakegate.workspace.items.model import Item, Reading, Script
-from lakegate.workspace.model import Read, Write, WriteKind
+from lakegate.workspace.model import Read, Write
 from lakegate.workspace.scanning import Scan
 from lakegate.workspace.tables import Table, Tables
-
-_WITHOUT_ROWS = (WriteKind.CREATE, WriteKind.ALTER, WriteKind.CHANGE)
 
 
 class Writer(NamedTuple):
@@ -21,11 +19,6 @@ class Writer(NamedTuple):
     def item(self) -> Item:
         return self.reading.item
 
-    @property
-    def fills(self) -> bool:
-        """Whether it supplies whole rows, and does not merely declare, alter or update the table."""
-        return self.write.kind not in _WITHOUT_ROWS
-
 
 class Reader(NamedTuple):
     reading: Reading
@@ -35,7 +28,7 @@ class Reader(NamedTuple):
 
 class Estate:
     def __init__(self, scan: Scan, tables: Tables) -> None:
-        self.scan, self._tables = scan, tables
+        self.scan, self.tables = scan, tables
         self.writers: dict[Table, list[Writer]] = {}
         self.readers: dict[Table, list[Reader]] = {}
         self.written_by: dict[Reading, dict[Table, None]] = defaultdict(dict)
@@ -47,13 +40,10 @@ class Estate:
                 self._add(reading, script)
 
     def table_of(self, read: Read, script: Script) -> Table:
-        return self._tables.meant(read.name, script)
-
-    def is_guess(self, read: Read, script: Script) -> bool:
-        return self._tables.is_guess(read.name, script)
+        return self.tables.meant(read.name, script)
 
     def fillers(self, table: Table) -> list[Writer]:
-        return [writer for writer in self.writers.get(table, ()) if writer.fills]
+        return [writer for writer in self.writers.get(table, ()) if writer.write.kind.fills]
 
     def with_descendants(self, tables: Iterable[Table]) -> list[Table]:
         reached = list(seen := dict.fromkeys(tables))
@@ -80,7 +70,7 @@ class Estate:
         for read in script.code.reads:
             self.readers.setdefault(self.table_of(read, script), []).append(Reader(reading, script, read))
         for write in script.code.writes:
-            table, writer = self._tables.meant(write.name, script), Writer(reading, script, write)
+            table, writer = self.tables.meant(write.name, script), Writer(reading, script, write)
             self.writers.setdefault(table, []).append(writer)
             self.written_by[reading][table] = None
             for source in write.sources:

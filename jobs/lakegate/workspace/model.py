@@ -81,6 +81,11 @@ class WriteKind(StrEnum):
     CHANGE = "change"
     """`UPDATE`, `DELETE` or `TRUNCATE`, which say nothing of the table's columns."""
 
+    @property
+    def fills(self) -> bool:
+        """Whether it supplies whole rows, and does not merely declare, alter or update the table."""
+        return self not in (WriteKind.CREATE, WriteKind.ALTER, WriteKind.CHANGE)
+
 
 class Write(Struct, frozen=True, eq=False):
     name: TableName
@@ -102,6 +107,8 @@ class Unresolved(Struct, frozen=True):
     may_read: bool = True
     may_write: bool = True
     """Whether a write could hide here. If so, the item's missing write proves nothing."""
+    fills: TableName | None = None
+    """If rows are surely written here, what is known of the table. Its name has a `HOLE` for each unknown piece."""
 
 
 class Start(Struct, frozen=True):

@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
+from glob import escape
 from urllib.parse import unquote
+
+from msgspec.structs import replace
 
 from lakegate.contracts.names import MAX_NAME_LENGTH, name_parts
 from lakegate.workspace.model import TableName
@@ -25,16 +29,34 @@ def shown(text: str) -> str:
 
 
 def parse_table(text: str) -> TableName | None:
-    """A dotted name or a lakehouse path."""
-    return from_name(text) or from_path(text)
+    """A dotted name or a lakehouse path, whose last part is wholly known."""
+    return from_name(text) or whole(from_path(text))
+
+
+def whole(name: TableName | None) -> TableName | None:
+    return name if name and HOLE not in name.table else None
+
+
+def outline(name: TableName | None, spelled: str, as_files: bool) -> TableName:
+    """All that a partly known name or path could mean. A hole at its start may hold qualifiers too."""
+    anywhere = ("?", "?")
+    if name is None:
+        return TableName(f"Files/{HOLE}" if as_files else spelled.rstrip("/").rpartition("/")[2].lower(), anywhere)
+    has_schema = len(name.qualifiers) > bool(name.lakehouse)
+    if has_schema or not name.table.startswith(HOLE):
+        return name
+    return replace(name, qualifiers=(*name.qualifiers, "?") if name.is_path else anywhere)
+
+
+def could_spell(partly_known: str, text: str) -> bool:
+    return fnmatchcase(text, escape(partly_known).replace(HOLE, "*"))
 
 
 def from_parts(parts: Sequence[str]) -> TableName | None:
-    """None if the last part is not wholly known."""
     *qualifiers, table = parts
     if path := path_in(parts):
         return from_path(path)
-    if HOLE in table or not table or len(table) > MAX_NAME_LENGTH:
+    if not table or len(table) > MAX_NAME_LENGTH:
         return None
     return TableName(table.lower(), tuple(map(_qualifier, qualifiers)))
 
@@ -53,7 +75,7 @@ def split_name(text: str) -> tuple[str, ...]:
 
 def from_name(text: str) -> TableName | None:
     parts = split_name(text)
-    return from_parts(parts) if parts else None
+    return whole(from_parts(parts)) if parts else None
 
 
 def is_elsewhere(path: str) -> bool:
@@ -65,7 +87,7 @@ def is_elsewhere(path: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def from_path(path: str) -> TableName | None:
-    """None unless it is a wholly known table or folder in a lakehouse."""
+    """None unless it is a table or folder in a lakehouse."""
     path = path.strip()
     if len(path) > MAX_NAME_LENGTH or is_elsewhere(path):
         return None
@@ -87,7 +109,7 @@ def from_path(path: str) -> TableName | None:
         if not 0 < len(inside) <= 2:
             return None
         table, qualifiers = inside[-1].lower(), (*qualifiers, *map(_qualifier, inside[:-1]))
-    return None if HOLE in table else TableName(table, qualifiers, lakehouse, workspace, is_path=True)
+    return TableName(table, qualifiers, lakehouse, workspace, is_path=True)
 
 
 def _qualifier(part: str) -> str:

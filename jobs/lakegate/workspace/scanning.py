@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lakegate.workspace.items.catalog import Catalog
+from lakegate.workspace.items.eventstreams import read_eventstream
 from lakegate.workspace.items.files import Files
 from lakegate.workspace.items.located_json import Unreadable
 from lakegate.workspace.items.lookups import Lookups, Parsed, same_answers
@@ -31,6 +32,7 @@ _READERS: dict[Kind, Callable[[Call, Lookups], Reading]] = {
     Kind.SEMANTIC_MODEL: read_semantic_model,
     Kind.COPY_JOB: read_copy_job,
     Kind.DATAFLOW: read_dataflow,
+    Kind.EVENTSTREAM: read_eventstream,
 }
 
 

@@ -116,7 +116,7 @@ class Session:
     def read(self, target: Target, at: Place) -> Relation:
         if view := self.view(target):
             return view
-        if not (name := self._resolve(target, at, is_write=False)):
+        if not (name := self._resolve(target, at)):
             return UNTRACED
         read = Read(name, at)
         self._reads[read] = self._reads.get(read) or (self.must_succeed and name.table not in self._tested)
@@ -131,9 +131,12 @@ class Session:
         at: Place,
         kind: WriteKind,
         relation: Relation = UNTRACED,
+        *,
         published: bool = False,
+        as_files: bool = False,
     ) -> None:
-        if name := target if isinstance(target, TableName) else self._resolve(target, at, is_write=True):
+        """`as_files` is for a format such as CSV, which makes no table whatever the path."""
+        if name := target if isinstance(target, TableName) else self._resolve(target, at, kind, as_files):
             if self._is_on("spark.sql.caseSensitive"):
                 relation = Join((relation, UNTRACED))  # Columns that differ only in case were taken for one.
             sources, steps = reads_behind(relation)
@@ -163,21 +166,30 @@ class Session:
         value = self.settings.get(setting)
         return value is True or (isinstance(value, str) and value.lower() == "true")
 
-    def _resolve(self, target: Target, at: Place, is_write: bool) -> TableName | None:
+    def _resolve(
+        self, target: Target, at: Place, kind: WriteKind | None = None, as_files: bool = False
+    ) -> TableName | None:
+        """`kind` is None for a read."""
         if not isinstance(target, str) and len(target) > 1 and target[-2].lower() in _CATALOG_SCHEMAS:
             return None
         if not isinstance(target, str) and len(target) > 2 and target[0].lower() == "spark_catalog":
             target = target[1:]
         path = target if isinstance(target, str) else names.path_in(target)
         name = names.from_parts(target) if path is None else names.from_path(path)
-        if name and self._warehouse and not name.is_path and len(name.qualifiers) < 2:
-            store = "?" if names.HOLE in self._warehouse else self._warehouse
-            return replace(name, qualifiers=(store, *(name.qualifiers or ("dbo",))))
-        if name and not name.is_path and not name.qualifiers and (chosen := self.settings.get(_CURRENT_DATABASE)):
-            return replace(name, qualifiers=tuple(map(names.shown, chosen)) if isinstance(chosen, tuple) else ("?",))
-        if name is None and (path is None or not names.is_elsewhere(path)):
+        name = self._qualified(name) if name and not name.is_path else name
+        if not names.whole(name) and (path is None or not names.is_elsewhere(path)):
             spelled = ".".join(target) if path is None else path
             known = "" if spelled == names.HOLE else f": {names.shown(spelled)}"
-            reason = f"could not resolve the {'table' if path is None else 'path'} {'written' if is_write else 'read'}"
-            self.unresolved(at, reason + known, may_read=not is_write, may_write=is_write)
+            reason = f"could not resolve the {'table' if path is None else 'path'} {'written' if kind else 'read'}"
+            fills = names.outline(name, spelled, as_files) if kind and kind.fills else None
+            self._unresolved[Unresolved(at, reason + known, not kind, bool(kind), fills)] = None
+        return names.whole(name)
+
+    def _qualified(self, name: TableName) -> TableName:
+        """By the warehouse that is connected, or else the database that `USE` chose."""
+        if self._warehouse and len(name.qualifiers) < 2:
+            store = "?" if names.HOLE in self._warehouse else self._warehouse
+            return replace(name, qualifiers=(store, *(name.qualifiers or ("dbo",))))
+        if not name.qualifiers and (chosen := self.settings.get(_CURRENT_DATABASE)):
+            return replace(name, qualifiers=tuple(map(names.shown, chosen)) if isinstance(chosen, tuple) else ("?",))
         return name

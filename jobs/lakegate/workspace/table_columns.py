@@ -66,7 +66,7 @@ class TableColumns:
 
     def declared_at(self, table: Table, column: str) -> Place | None:
         """The `CREATE TABLE` or `ALTER TABLE` that gives it the column, and no rows."""
-        writers = (each for each in self.estate.writers.get(table, ()) if not each.fills)
+        writers = (each for each in self.estate.writers.get(table, ()) if not each.write.kind.fills)
         return next((w.write.at for w in writers if self._tracer(w.script).written(w.write).column(column)), None)
 
     def expected_by(self, script: Script) -> list[Expected]:

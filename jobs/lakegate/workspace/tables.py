@@ -30,6 +30,18 @@ class Table(NamedTuple):
     def is_folder(self) -> bool:
         return is_folder(self.name)
 
+    def may_be(self, other: "Table") -> bool:
+        """Whether a table of the same name, or any folder, may be this one spelled another way."""
+        stores = (self.store, other.store)
+        if self.store != other.store and not any(store in ("", UNKNOWN_PART) or is_guid(store) for store in stores):
+            # A lakehouse that the repository does not know passes for a schema.
+            return self.store == other.schema or self.schema == other.store
+        if self.is_folder:
+            return f"{self.name}/".startswith(f"{other.name}/") or f"{other.name}/".startswith(f"{self.name}/")
+        if self.schema and other.schema:
+            return other.schema in (self.schema, UNKNOWN_PART)
+        return other.is_vague or self.schema == other.schema or "" in stores
+
 
 class _Endpoint(NamedTuple):
     store: str

@@ -29,6 +29,16 @@ def pipeline(name, *activities, **properties):
     return platform(name, "DataPipeline") | {f"{name}.DataPipeline/pipeline-content.json": content}
 
 
+def eventstream(name, lakehouse, table, schema=""):
+    into = {"itemId": logical_id(lakehouse), "schema": schema, "deltaTable": table}
+    destinations = [
+        {"type": "Eventhouse", "properties": {"tableName": "kql"}},
+        {"type": "Lakehouse", "properties": into},
+    ]
+    content = json.dumps({"sources": [], "destinations": destinations}, indent=2)
+    return platform(name, "Eventstream") | {f"{name}.Eventstream/eventstream.json": content}
+
+
 def activity(kind, **settings):
     return {"name": "Step", "type": kind, "typeProperties": settings}
 

@@ -31,7 +31,7 @@ class Breakage:
 
     def _doubt_of(self, reading: Reading, script: Script, table: Table) -> str | None:
         base, head, name = self.comparison.base, self.comparison.head, self.comparison.names[table]
-        if any(head.is_guess(read, script) for read in script.code.reads):
+        if any(head.tables.is_guess(read.name, script) for read in script.code.reads):
             return f"The gate could not resolve whether the SQL endpoint of {reading.item.name} is that of {name}."
         if reading.item not in base.scan.alone and table in head.written_by[reading]:
             return f"{reading.item.name} is new and rewrites {name}, so it may be a migration from the old columns."

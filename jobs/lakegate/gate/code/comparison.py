@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 from lakegate.contracts import Metadata
+from lakegate.gate.code.loaders import Loaders
 from lakegate.gate.revisions import Revisions
 from lakegate.results import Severity
 from lakegate.workspace import Unresolved
@@ -60,12 +61,17 @@ class Comparison:
         return new, old
 
     def hidden_write(self, table: Table) -> Unresolved | None:
-        """A place that could be the table's missing write: new anywhere, or left in an item that wrote it."""
+        """A place that could be the table's missing write: new anywhere, left in an item that wrote it, or a loader."""
         new, old = self.gaps
         items = {writer.item.path for writer in self.base.writers.get(table, ())}
         suspects = (*new, *(gap for gap, reading in old.items() if reading.item.path in items))
         elsewhere = (gap for gap, reading in new.items() if isinstance(gap, Absent) and not self._lost_an_item(reading))
-        return next(chain((gap for gap in suspects if gap.may_write), elsewhere, self._new_calls(items)), None)
+        writes = (gap for gap in suspects if gap.may_write)
+        return next(chain(writes, elsewhere, self._new_calls(items), self._loaders.that_may_fill(table)), None)
+
+    @cached_property
+    def _loaders(self) -> Loaders:
+        return Loaders(self.base, self.head)
 
     def _new_calls(self, paths: Collection[str]) -> Iterator[Unresolved]:
         """What these items begin to call in libraries that are not in sight."""

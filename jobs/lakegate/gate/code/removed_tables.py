@@ -5,12 +5,10 @@ from collections.abc import Iterator
 
 from lakegate.gate.code.breakage import Breakage
 from lakegate.gate.code.comparison import Comparison
-from lakegate.guids import is_guid
 from lakegate.results import Finding
 from lakegate.workspace import TableName, WriteKind
 from lakegate.workspace.estate import Writer
 from lakegate.workspace.items.catalog import real_id
-from lakegate.workspace.items.model import UNKNOWN_PART
 from lakegate.workspace.tables import Table
 
 
@@ -48,7 +46,7 @@ def _doubt(comparison: Comparison, table: Table, namesakes: list[Table]) -> str 
         for other in namesakes
         for writer in head.fillers(other)
         # A lakehouse that is renamed keeps its id, and only the notebooks that are saved again show the new name.
-        if _may_be_same(table, other) or (other not in comparison.base.writers and _name_by_id(writer) in ids)
+        if table.may_be(other) or (other not in comparison.base.writers and _name_by_id(writer) in ids)
     ]
     suspects += (writer for writer in head.writers.get(table, ()) if _is_new_update(comparison, table, writer))
     return f"The gate could not resolve whether {suspects[0].write.at} writes it." if suspects else None
@@ -63,13 +61,3 @@ def _name_by_id(writer: Writer) -> tuple[str, TableName] | None:
 def _is_new_update(comparison: Comparison, table: Table, writer: Writer) -> bool:
     kinds = {each.write.kind for each in comparison.base.writers[table]}
     return writer.write.kind is WriteKind.CHANGE and WriteKind.CHANGE not in kinds
-
-
-def _may_be_same(table: Table, other: Table) -> bool:
-    stores = (table.store, other.store)
-    if table.store != other.store and not any(store in ("", UNKNOWN_PART) or is_guid(store) for store in stores):
-        # A lakehouse that the repository does not know passes for a schema.
-        return table.store == other.schema or table.schema == other.store
-    if table.is_folder:
-        return f"{table.name}/".startswith(f"{other.name}/") or f"{other.name}/".startswith(f"{table.name}/")
-    return other.is_vague or table.schema == other.schema or "" in stores

@@ -20,6 +20,7 @@ _KINDS = {
     "datapipeline": (Kind.PIPELINE, r"pipeline-content\.json"),
     "copyjob": (Kind.COPY_JOB, r"copyjob-content\.json"),
     "dataflow": (Kind.DATAFLOW, r"mashup\.pq"),
+    "eventstream": (Kind.EVENTSTREAM, r"eventstream\.json"),
     "warehouse": (Kind.WAREHOUSE, r"(?!security/|queries/).+\.sql"),
     "materializedlakeview": (Kind.LAKE_VIEW, r".+\.sql"),
     "lakehouse": (Kind.LAKE_VIEW, r".+\.sql"),

@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from lakegate.guids import is_guid
-from lakegate.workspace import HOLE
 from lakegate.workspace.items.catalog import Catalog
 from lakegate.workspace.items.expressions import Scope
 from lakegate.workspace.items.located_json import Json
@@ -12,6 +11,7 @@ from lakegate.workspace.items.lookups import Lookups
 from lakegate.workspace.items.model import UNKNOWN_PART
 from lakegate.workspace.items.transfers import folder_in, table_in
 from lakegate.workspace.model import TableName, WriteKind
+from lakegate.workspace.names import HOLE, whole
 
 _STORE_TYPES = ("lakehouse", "datawarehouse")
 _WRITE_KINDS = {
@@ -24,9 +24,13 @@ _WRITE_KINDS = {
 
 class Dataset(NamedTuple):
     store: str
-    name: TableName | None
-    """None if only a run would tell."""
+    outline: TableName
+    """With a `HOLE` for each piece that only a run would tell."""
     line: int
+
+    @property
+    def name(self) -> TableName | None:
+        return whole(self.outline)
 
 
 def store_of(holder: Json, scope: Scope, lookups: Lookups) -> str | None:
@@ -46,19 +50,17 @@ def dataset_in(store: str, properties: Json, scope: Scope) -> Dataset:
     location = properties.at("location") or properties
     if "table" in properties or not (properties.at("location") or "folderPath" in properties):
         table, schema = (scope.text(properties.get(key)) for key in ("table", "schema"))
-        is_known = table and HOLE not in table
-        name = table_in(store, UNKNOWN_PART if HOLE in schema else schema, table) if is_known else None
+        name = table_in(store, UNKNOWN_PART if HOLE in schema else schema, table or HOLE)
         return Dataset(store, name, properties.line_of("table"))
     folder, file = (scope.text(location.get(key)) for key in ("folderPath", "fileName"))
     path = folder if HOLE in file or re.search(r"[*?]", file) else f"{folder}/{file}"
-    name = folder_in(store, path) if path.strip("/") and HOLE not in path else None
+    name = folder_in(store, path.strip("/") or HOLE)
     return Dataset(store, name, location.line_of("folderPath"))
 
 
 def write_kind(sink: Json, dataset: Dataset) -> WriteKind:
     action = sink.text("tableActionOption") or sink.text("writeBehavior")
-    is_folder = dataset.name and dataset.name.is_folder
-    return WriteKind.REPLACE if is_folder else _WRITE_KINDS.get(action.lower(), WriteKind.APPEND)
+    return WriteKind.REPLACE if dataset.outline.is_folder else _WRITE_KINDS.get(action.lower(), WriteKind.APPEND)
 
 
 def mapped_columns(translator: Json) -> list[tuple[str, str, int]] | None:

@@ -24,6 +24,7 @@ CONTENT_FILES = {
     "lakehouse.metadata.json": "lakehouse",
     "copyjob-content.json": "copyjob",
     "mashup.pq": "dataflow",
+    "eventstream.json": "eventstream",
     "model.bim": "semanticmodel",
 }
 """The type of item that each file gives away."""

@@ -20,6 +20,7 @@ class Kind(StrEnum):
     SEMANTIC_MODEL = "semantic-model"
     COPY_JOB = "copy-job"
     DATAFLOW = "dataflow"
+    EVENTSTREAM = "eventstream"
 
 
 class Folder(Struct, frozen=True):

@@ -109,7 +109,8 @@ class _Activities:
         if sink and sink.name:
             target = Target(sink.name, self._at(sink.line), write_kind(writer, sink))
         elif sink:
-            self.scripts.append(unresolved(self._at(sink.line), "could not resolve the table that this copy writes"))
+            reason = "could not resolve the table that this copy writes"
+            self.scripts.append(unresolved(self._at(sink.line), reason, fills=sink.outline))
         mappings = mapped_columns(settings.at("translator"))
         picks = [Pick(old, new, self._at(line)) for old, new, line in mappings or ()]
         reader = settings.at("source")

@@ -4,8 +4,9 @@ from lakegate.workspace.items.catalog import Catalog
 from lakegate.workspace.items.located_json import Unreadable, objects_in, parse_json
 from lakegate.workspace.items.lookups import Lookups
 from lakegate.workspace.items.model import UNKNOWN_PART, Call, Reading, SchemaShortcut
-from lakegate.workspace.items.transfers import Target, folder_in, table_in, transfer
+from lakegate.workspace.items.transfers import Target, folder_in, table_in, transfer, unresolved
 from lakegate.workspace.model import Place, Read, TableName, WriteKind
+from lakegate.workspace.names import HOLE
 
 
 def read_shortcuts(call: Call, lookups: Lookups) -> Reading:
@@ -22,6 +23,9 @@ def read_shortcuts(call: Call, lookups: Lookups) -> Reading:
         target = _name_at(lookups.store(link.text("itemId")) or UNKNOWN_PART, link.text("path"))
         if has_schemas and not name.is_folder and len(name.qualifiers) == 1:
             schemas += [SchemaShortcut(name, target)] if target else []
+            if not lookups.ask(Catalog.store_with_id, link.text("itemId")):
+                at, tables = Place(item.path, shortcut.line_of("name")), table_in(item.name, name.table, HOLE)
+                scripts.append(unresolved(at, "could not resolve the tables that this shortcut shows", fills=tables))
         else:
             read = Read(target, Place(item.path, link.line_of("path"))) if target else None
             scripts.append(transfer(read, Target(name, Place(item.path, shortcut.line_of("name")), WriteKind.REPLACE)))

@@ -60,8 +60,8 @@ def query_into(target: Target | None, sql: str, at: Place, keeps_columns: bool =
     return session.code()
 
 
-def unresolved(at: Place, reason: str, may_write: bool = True) -> Script:
-    return Script(Code(unresolved=(Unresolved(at, reason, may_write=may_write),)))
+def unresolved(at: Place, reason: str, may_write: bool = True, fills: TableName | None = None) -> Script:
+    return Script(Code(unresolved=(Unresolved(at, reason, may_write=may_write, fills=fills),)))
 
 
 def not_in_repository(at: Place, what: str) -> Unresolved:

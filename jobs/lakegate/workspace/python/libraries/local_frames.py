@@ -16,7 +16,8 @@ def call_function(module: str, call: Call) -> Value:
     if module.partition(".")[0] not in ("pandas", "polars", "pyarrow", "geopandas", "daft", "duckdb", "pyspark"):
         return NotImplemented
     if call.name == "write_table":
-        call.session.write(call.text(1, "where"), call.at, WriteKind.REPLACE, as_relation(call.arg(0, "table")))
+        rows = as_relation(call.arg(0, "table"))
+        call.session.write(call.text(1, "where"), call.at, WriteKind.REPLACE, rows, as_files=True)
         return None
     if call.name not in _READS:
         return NotImplemented
@@ -36,5 +37,5 @@ def call_method(receiver: Value, call: Call) -> Value:
     elif call.name == "to_table":
         call.session.write(call.table(0, *_PATH), call.at, WriteKind.APPEND, rows)
     else:
-        call.session.write(call.text(0, *_PATH), call.at, WriteKind.REPLACE, rows)
+        call.session.write(call.text(0, *_PATH), call.at, WriteKind.REPLACE, rows, as_files=True)
     return None

@@ -37,7 +37,8 @@ class Writer(Options):
         elif name in ("save", "start", "xml", *FILE_FORMATS):
             for path in options_of(call.arg(0) or self.option("path")):
                 if path is not None:
-                    session.write(path if isinstance(path, str) else HOLE, call.at, self._kind(call), frame)
+                    target = path if isinstance(path, str) else HOLE
+                    session.write(target, call.at, self._kind(call), frame, as_files=self._makes_files(call))
         else:
             if name in ("partitionBy", "clusterBy"):
                 session.step(Uses((frame,), columns_in(call.args, call)))
@@ -45,6 +46,9 @@ class Writer(Options):
                 call.apply(call.arg(0, "func"), frame, MYSTERY)
             return self
         return MYSTERY
+
+    def _makes_files(self, call: Call) -> bool:
+        return self.format(call) in FILE_FORMATS - {"delta"}
 
     def _kind(self, call: Call) -> WriteKind:
         """A mode that is not known is taken for an append, which proves the least."""
@@ -56,8 +60,7 @@ class Writer(Options):
         )
         mode = mode.lower() if isinstance(mode, str) else ""
         if mode == "overwrite":
-            is_file = self.format(call) in FILE_FORMATS - {"delta"}
-            replaces = (self.is_on("overwriteschema") or is_file) and not self.option("replacewhere")
+            replaces = (self.is_on("overwriteschema") or self._makes_files(call)) and not self.option("replacewhere")
             return WriteKind.REPLACE if replaces else WriteKind.OVERWRITE
         if mode == "ignore":
             return WriteKind.CREATE
