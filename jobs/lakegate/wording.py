@@ -7,9 +7,15 @@ from itertools import islice
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing if no choice is close."""
-    by_lower_case = {choice.lower(): choice for choice in choices}
-    close = get_close_matches(word.lower()[:200], by_lower_case, n=1, cutoff=0.65)
-    return f" Did you mean {by_lower_case[close[0]]}?" if close else ""
+    spellings: dict[str, list[str]] = {}
+    for choice in choices:
+        # People leave out the first parts of a name: `orders` for `silver.orders`.
+        ending = choice.lower().split(".")[-1 - word.count(".") :]
+        spellings.setdefault(".".join(ending), []).append(choice)
+        if len(ending) <= choice.count("."):
+            spellings.setdefault(choice.lower(), []).append(choice)
+    close = get_close_matches(word.lower()[:200], spellings, n=1, cutoff=0.65)
+    return f" Did you mean {listed(sorted(set(spellings[close[0]])), 'or', most=3)}?" if close else ""
 
 
 def counted(count: int, noun: str) -> str:

@@ -34,10 +34,7 @@ def certificate(tmp_path_factory):
     return Certificate(tmp_path_factory.mktemp("certificate"))
 
 
-@pytest.fixture
-def tenant(certificate, tmp_path, monkeypatch):
-    """Fails the test if any request or reply breaks Microsoft's Swagger, or if a host other than loopback is sought."""
-    tenant = Tenant(certificate, tmp_path / "onelake")
+def stand_in_for_fabric(tenant, monkeypatch):
     for name in [name for name in os.environ if name.startswith(_OUTSIDE_SETTINGS)]:
         monkeypatch.delenv(name)
     for name, value in tenant.variables.items():
@@ -45,6 +42,13 @@ def tenant(certificate, tmp_path, monkeypatch):
     for module in ("lakegate.fabric.waiting", "urllib3.util.retry"):
         monkeypatch.setattr(f"{module}.time", tenant.clock)
     loopback_only(monkeypatch)
+
+
+@pytest.fixture
+def tenant(certificate, tmp_path, monkeypatch):
+    """Fails the test if any request or reply breaks Microsoft's Swagger, or if a host other than loopback is sought."""
+    tenant = Tenant(certificate, tmp_path / "onelake")
+    stand_in_for_fabric(tenant, monkeypatch)
     yield tenant
     assert tenant.close() == []
 

@@ -1,11 +1,12 @@
 import shutil
 
-from lakegate.cli.demo.pull_request import stop_a_pull_request
+from lakegate.cli.output import print_lines
+from lakegate.demo.pull_request import stop_a_pull_request
 from tests.gate.project import CHECKOUT, shows
 
 
 def test_the_example_has_the_pull_request_that_the_docs_stop(capsys):
-    stop_a_pull_request(CHECKOUT)
+    print_lines(stop_a_pull_request(CHECKOUT))
     assert shows(capsys.readouterr().out, "docs/gate.md")
 
 
@@ -18,12 +19,12 @@ def test_the_examples_metadata_has_all_that_its_code_shows(empty):
 def test_a_repository_around_the_project_is_left_alone(shop, capsys, monkeypatch):
     before = shop.git("log", "--all")
     monkeypatch.setenv("GIT_DIR", str(shop.root / ".git"))
-    stop_a_pull_request(CHECKOUT)
+    print_lines(stop_a_pull_request(CHECKOUT))
     assert "The gate blocks this change: 1 error." in capsys.readouterr().out
     assert (shop.git("status", "--short"), shop.git("log", "--all")) == ("", before)
 
 
 def test_without_git_the_act_is_one_line(tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    stop_a_pull_request(tmp_path)
+    print_lines(stop_a_pull_request(tmp_path))
     assert capsys.readouterr().out == "This act needs git, which is not on the PATH.\n"

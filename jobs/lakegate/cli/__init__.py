@@ -8,6 +8,7 @@ import click
 from lakegate.cli.output import print_error
 from lakegate.errors import LakegateError
 from lakegate.version import __version__
+from lakegate.wording import did_you_mean
 
 _COMMANDS = (
     *("demo", "init", "lint", "scan", "gate", "contract"),
@@ -26,6 +27,11 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in _COMMANDS and not ctx.resilient_parsing:
+            ctx.fail(f"There is no command {args[0]!r}.{did_you_mean(args[0], _COMMANDS)}")
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -50,5 +56,6 @@ def main() -> None:
 
     \b
     Example:
-      lakegate demo
+      lakegate demo    # see it work on an example lakehouse
+      lakegate init    # start in your own repository
     """

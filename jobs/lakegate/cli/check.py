@@ -62,7 +62,9 @@ def check(
     output_format: str,
     **fabric: Any,
 ) -> None:
-    """Check tables against their contracts: all governed ones if none is named.
+    """Check tables against their contracts.
+
+    With no TABLES, it checks all that are governed.
 
     \b
     Example:

@@ -33,9 +33,9 @@ def contract() -> None:
 @base_option
 @format_option("markdown")
 def diff(tables: tuple[str, ...], contracts: Path, base: str | None, output_format: str) -> None:
-    """Class each change since the base as breaking, additive or cosmetic.
+    """Class each change as breaking, additive or cosmetic.
 
-    Compares the contracts of TABLES, or all of them. Exits with 1 if a breaking change is not recorded.
+    Compares the contracts of TABLES, or all of them, with the base. Exits 1 if a breaking change is not recorded.
 
     \b
     Example:

@@ -32,7 +32,9 @@ def deploy(
     sign_in: str | None,
     output_format: str,
 ) -> None:
-    """Put the wheel, the notebook, the contracts and the schedule into a Fabric workspace.
+    """Put Lakegate and the contracts into a Fabric workspace.
+
+    It deploys the wheel, the runner notebook, the contracts and the schedule, and changes only what differs.
 
     \b
     Example:

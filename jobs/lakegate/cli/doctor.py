@@ -20,7 +20,9 @@ _STYLES = {Status.PASSED: "green", Status.WARNED: "yellow", Status.FAILED: "bold
 @sign_in_option
 @format_option()
 def doctor(contracts: Path, env: str | None, sign_in: str | None, output_format: str) -> None:
-    """Try what a run in Fabric needs, and say which setting or role is missing.
+    """Try what a run in Fabric needs.
+
+    It says which setting or role is missing, and starts no job.
 
     \b
     Example:

@@ -46,9 +46,9 @@ def evidence(
     env: str | None,
     output_format: str,
 ) -> None:
-    """Write a period's evidence for an auditor: an HTML index, CSV files and their hashes, with no cell values.
+    """Write a period's evidence for an auditor.
 
-    Exits 3 if the folder is incomplete.
+    The folder has an HTML index, CSV files and their hashes, and no cell values. Exits 3 if it is incomplete.
 
     \b
     Example:

@@ -46,7 +46,9 @@ def history(
     env: str | None,
     output_format: str,
 ) -> None:
-    """List earlier runs, the newest first: all of them, or those of one table.
+    """List earlier runs, the newest first.
+
+    With a TABLE, it lists that table's checks and publications.
 
     \b
     Examples:

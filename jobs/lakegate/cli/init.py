@@ -11,9 +11,9 @@ from lakegate.cli.output import print_json, print_lines
 @click.option("--dry-run", is_flag=True, help="Say what would be added, and write nothing.")
 @format_option()
 def init(contracts: Path, dry_run: bool, output_format: str) -> None:
-    """Start the contracts from the notebooks and pipelines in this repository.
+    """Start the contracts from this repository's code.
 
-    Run again, it adds what is new, and keeps your edits and comments.
+    It reads the notebooks and pipelines. Run again, it adds what is new, and keeps your edits and comments.
 
     \b
     Example:

@@ -24,8 +24,9 @@ from lakegate.reports.escaping import one_line
 def poll(
     once: bool, since: str | None, contracts: Path, lakehouse: str | None, env: str | None, output_format: str
 ) -> None:
-    """Ask the orchestrators what has finished, and check the bound suites. Needs no server.
+    """Check tables after pipelines, with no server.
 
+    It asks the orchestrators what has finished, and checks the bound suites.
     With --once, it exits 3 if a poll fails or a suite cannot be run. A suite in hard mode that fails exits 1.
 
     \b

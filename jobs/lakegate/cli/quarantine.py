@@ -97,7 +97,9 @@ def show(
     output_format: str,
     **selection: Any,
 ) -> None:
-    """Show quarantined rows: their ids and reasons, and their values only if asked.
+    """Show quarantined rows.
+
+    It prints their ids and reasons, and their values only if asked.
 
     \b
     Example:

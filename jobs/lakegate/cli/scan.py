@@ -10,7 +10,7 @@ from lakegate.cli.output import print_json, print_lines
 @click.argument("folder", type=click.Path(path_type=Path), default=".", metavar="[DIR]")
 @format_option()
 def scan(folder: Path, output_format: str) -> None:
-    """List the tables that each notebook and pipeline reads and writes.
+    """List what each notebook and pipeline reads and writes.
 
     The code is parsed, never run, and no metadata is needed.
 

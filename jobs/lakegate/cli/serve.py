@@ -23,7 +23,7 @@ from lakegate.contracts import load_metadata
 @lakehouse_option
 @env_option
 def serve(host: str, port: int, no_poll: bool, contracts: Path, lakehouse: str | None, env: str | None) -> None:
-    """Serve the dashboard, and check tables when their pipelines finish.
+    """Serve the dashboard, and check tables after pipelines.
 
     It takes the webhooks of ADF and Airflow, and polls the orchestrators in lakegate.yml. With none, it is the
     dashboard alone.

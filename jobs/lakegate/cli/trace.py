@@ -30,7 +30,7 @@ def trace(
     env: str | None,
     output_format: str,
 ) -> None:
-    """Follow a version of a table back to its sources, or forward to all that it fed.
+    """Follow a table's version to its sources, or to what it fed.
 
     \b
     Examples:

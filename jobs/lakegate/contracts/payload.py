@@ -62,7 +62,8 @@ class Payload(Struct, frozen=True, kw_only=True):
     @classmethod
     def from_folder(cls, folder: Path) -> "Payload":
         if not folder.is_dir():
-            raise UsageError(f"There is no contracts folder at {folder}. Name yours with --contracts or contracts=.")
+            advice = "Start one with `lakegate init`, or name yours with --contracts or contracts=."
+            raise UsageError(f"There is no contracts folder at {folder}. {advice}")
         found = {path.relative_to(folder).as_posix(): path for path in (*folder.iterdir(), *_registry_files(folder))}
         paths = {name: path for name, path in found.items() if is_payload_file(name) and path.is_file()}
         _refuse_past_limit({name: path.stat().st_size for name, path in paths.items()}, folder.as_posix())

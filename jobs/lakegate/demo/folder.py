@@ -1,4 +1,4 @@
-"""`lakegate demo`: the example estate, built and walked through in a folder of its own."""
+"""The demo's own copy of the example."""
 
 import os
 import shutil
@@ -6,28 +6,18 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
-import click
-
 from lakegate.bundled import bundled_root
 from lakegate.errors import UsageError
 
 _MARKER = ".lakegate-demo"
 
 
-@click.command()
-@click.argument("folder", type=click.Path(path_type=Path), default="lakegate-demo", metavar="[DIR]")
-def demo(folder: Path) -> None:
-    """Build the example lakehouse in DIR, and walk through the product on it.
-
-    \b
-    Example:
-      lakegate demo my-demo
-    """
-    from lakegate.cli.demo.walk import walk_through
-
+@contextmanager
+def demo_folder(folder: Path) -> Iterator[None]:
+    """Fills the folder, and makes it the working directory."""
     _prepare(folder)
     with chdir(folder), _environment("local"):
-        walk_through(folder)
+        yield
 
 
 def _prepare(folder: Path) -> None:

@@ -2,12 +2,13 @@
 
 import shutil
 import tempfile
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from rich.console import RenderableType
 from rich.text import Text
 
-from lakegate.cli.output import print_lines
 from lakegate.contracts import ScopeMode
 from lakegate.errors import LakegateError
 from lakegate.gate import Description, run_gate
@@ -19,10 +20,10 @@ BEFORE = 'functions.col("amount").cast("decimal(12,2)"),'
 AFTER = 'functions.col("amount").cast("decimal(12,2)").alias("order_total"),'
 
 
-def stop_a_pull_request(project: Path) -> None:
+def stop_a_pull_request(project: Path) -> Iterator[RenderableType]:
     """Works on a copy in a scratch repository, so that `project` and any repository around it are left alone."""
     if shutil.which("git") is None:
-        print_lines(["This act needs git, which is not on the PATH."])
+        yield "This act needs git, which is not on the PATH."
         return
     with tempfile.TemporaryDirectory(prefix="lakegate-demo-", ignore_cleanup_errors=True) as scratch:
         root = Path(scratch)
@@ -30,11 +31,11 @@ def stop_a_pull_request(project: Path) -> None:
             shutil.copytree(project / folder, root / folder)
         base = _commit_everything(root)
         _rename_column(root / NOTEBOOK)
-        print_lines(["A pull request gives a column of silver.orders a better name. It changes one line:"])
-        print_lines([Text(f"- {BEFORE}", "red"), Text(f"+ {AFTER}", "green"), ""])
-        print_lines([Text("$ lakegate gate --scope downstream", "bold")])
+        yield "A pull request gives a column of silver.orders a better name. It changes one line:"
+        yield from (Text(f"- {BEFORE}", "red"), Text(f"+ {AFTER}", "green"), "")
+        yield Text("$ lakegate gate --scope downstream", "bold")
         description = Description(scope_mode=ScopeMode.DOWNSTREAM)
-        print_lines(gate_lines(run_gate(root / "contracts", [base], description, {}, datetime.now(UTC).date())))
+        yield from gate_lines(run_gate(root / "contracts", [base], description, {}, datetime.now(UTC).date()))
 
 
 def _commit_everything(root: Path) -> str:
