@@ -23,7 +23,7 @@ def test_before_a_deployment_it_says_to_deploy_and_after_it_all_is_well(project,
     project.run("deploy")
     result = project.run("doctor")
     assert result.exit_code == 0
-    assert [line.split()[0] for line in result.stdout.splitlines()] == ["passed"] * 9
+    assert [line.split()[0] for line in result.stdout.splitlines()] == ["passed"] * 10
     assert not list(tenant.onelake.root.glob("*/Files/lakegate/payloads/*"))
 
 
@@ -60,6 +60,11 @@ def test_a_misspelt_lakehouse(project):
     assert problems(project) == {
         "lakehouse": "Workspace Sales Prod has no Lakehouse lh_qualty. Did you mean lh_quality?"
     }
+
+
+def test_a_governed_table_that_no_location_takes(project):
+    project.write("table_registry", tables=REGISTRY | {"gold.sales": {}})
+    assert "no location called gold, for gold.sales" in problems(project)["tables"]
 
 
 def test_a_viewer_can_neither_read_nor_write_onelake(project, tenant):

@@ -1,6 +1,5 @@
 """Reading the evidence again and again, for as long as a server runs."""
 
-import sys
 from collections import Counter
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ from lakegate.api.audit.history import CHECK
 from lakegate.api.monitoring.health import Standing, stale_after, standing_of
 from lakegate.api.monitoring.memo import Memo
 from lakegate.api.reading import open_records
-from lakegate.api.remote.storage import onelake_access
+from lakegate.api.remote.storage import signed_in
 from lakegate.contracts import Metadata
 from lakegate.contracts.lineage import Lineage
 from lakegate.contracts.settings import Environment
@@ -20,7 +19,6 @@ from lakegate.errors import LakegateError, UsageError
 from lakegate.evidence import history, trends
 from lakegate.evidence.records import Records, equal
 from lakegate.evidence.tables import LineageRow, PublicationRow, ResultRow, RunRow
-from lakegate.fabric.sign_in import sign_in
 from lakegate.lakehouse.locations import choose_environment
 from lakegate.publishing.attempt import Attempt, Kind, read_attempt
 from lakegate.publishing.layout import State
@@ -43,7 +41,7 @@ class Monitor:
     def __init__(self, metadata: Metadata, env: str | None, lakehouse: str | None) -> None:
         self._metadata = metadata
         self._place = env, lakehouse
-        self._signed_in = cache(partial(sign_in, None, partial(print, file=sys.stderr)))
+        self._signed_in = cache(signed_in)
         self._memo = Memo()
         try:
             self.environment, settings = choose_environment(metadata, env, lakehouse)
@@ -54,7 +52,7 @@ class Monitor:
 
     def look(self) -> "Look":
         """Each look has a new reader, because deltalake never renews the OneLake token that it was given."""
-        records = open_records(self._metadata, *self._place, lambda: onelake_access(self._signed_in()))
+        records = open_records(self._metadata, *self._place, self._signed_in)
         return Look(self._metadata, records, self._memo, self.stale_after)
 
 

@@ -19,9 +19,11 @@ from lakegate.fabric.items import Item
 from lakegate.fabric.notebooks import read_notebook
 from lakegate.fabric.schedules import our_schedule
 from lakegate.fabric.tokens import FABRIC, STORAGE
+from lakegate.lakehouse.directory import Directory
 from lakegate.lakehouse.locations import onelake_url
 from lakegate.results import CheckResult, Status
 from lakegate.version import __version__
+from lakegate.wording import counted
 
 _DEPLOY_AGAIN = "Run `lakegate deploy`."
 _Finding = tuple[Status, str]
@@ -83,6 +85,18 @@ def _lakehouse(connection: Connection, location: Location) -> _Finding:
     # A Viewer sees a lakehouse in the list, but not its files.
     next(connection.onelake.entries(f"{onelake_url(item.workspace_id, item.id)}/Tables"), None)
     return Status.PASSED, f"{item.display_name} in {connection.directory.workspace(item.workspace_id).display_name}."
+
+
+def _tables(_: Connection, target: Target, metadata: Metadata) -> _Finding:
+    directory, problems = Directory(metadata, target.environment), []
+    for table in sorted(metadata.governed):
+        try:
+            directory.address(table)
+        except LakegateError as error:
+            problems.append(str(error))
+    if problems:
+        return Status.WARNED, f"{counted(len(problems), 'governed table')} would get no verdict. {problems[0]}"
+    return Status.PASSED, "Each governed table has a lakehouse."
 
 
 def _onelake(connection: Connection, target: Target, _: Metadata) -> _Finding:
@@ -150,6 +164,7 @@ def _runner(connection: Connection, target: Target) -> Item:
 
 
 _STEPS = {
+    "tables": _tables,
     "onelake": _onelake,
     "environment": _environment,
     "notebook": _notebook,

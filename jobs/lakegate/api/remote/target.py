@@ -1,7 +1,9 @@
 """Which workspace and lakehouses a command is about: from overrides, then `lakegate.yml`, then DEBIT's variables."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -59,27 +61,34 @@ def fabric_environment(
 
 def resolve_target(directory: Directory, name: str | None, environment: Environment) -> Target:
     """Looks up every name in what `fabric_environment` returned."""
-
-    def by_id(location: Location) -> Location:
-        if location.path:
-            return location
-        item = lakehouse_of(directory, location)
-        return replace(location, workspace=item.workspace_id, lakehouse=item.id)
-
     assert environment.evidence
     workspace = directory.workspace(environment.fabric.workspace or "")
-    resolved = replace(
-        environment,
-        locations={key: by_id(location) for key, location in environment.locations.items()},
-        evidence=by_id(environment.evidence),
-        quarantine=environment.quarantine and by_id(environment.quarantine),
-        fabric=replace(environment.fabric, workspace=workspace.id),
-    )
+    resolved = relocated(environment, partial(by_ids, directory))
+    resolved = replace(resolved, fabric=replace(environment.fabric, workspace=workspace.id))
     return Target(name, resolved, workspace, lakehouse_of(directory, environment.evidence))
 
 
 def lakehouse_of(directory: Directory, location: Location) -> Item:
     return directory.item(location.workspace or "", "Lakehouse", location.lakehouse or "")
+
+
+def by_ids(directory: Directory, location: Location) -> Location:
+    item = lakehouse_of(directory, location)
+    return replace(location, workspace=item.workspace_id, lakehouse=item.id)
+
+
+def relocated(environment: Environment, change: Callable[[Location], Location]) -> Environment:
+    """With each location that names a lakehouse changed. Those that are paths stay."""
+
+    def changed(location: Location) -> Location:
+        return location if location.path else change(location)
+
+    return replace(
+        environment,
+        locations={key: changed(location) for key, location in environment.locations.items()},
+        evidence=environment.evidence and changed(environment.evidence),
+        quarantine=environment.quarantine and changed(environment.quarantine),
+    )
 
 
 def all_locations(environment: Environment) -> list[Location]:
@@ -119,16 +128,7 @@ def _moved(environment: Environment, overrides: Overrides) -> Environment:
         return replace(environment, locations=environment.locations and {DEFAULT: only}, evidence=only, quarantine=None)
     if not overrides.lakehouse_workspace_id:
         return environment
-
-    def move(location: Location) -> Location:
-        return location if location.path else replace(location, workspace=overrides.lakehouse_workspace_id)
-
-    return replace(
-        environment,
-        locations={key: move(location) for key, location in environment.locations.items()},
-        evidence=move(environment.evidence),
-        quarantine=environment.quarantine and move(environment.quarantine),
-    )
+    return relocated(environment, lambda location: replace(location, workspace=overrides.lakehouse_workspace_id))
 
 
 def _is_local(environment: Environment) -> bool:
