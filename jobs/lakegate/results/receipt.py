@@ -74,9 +74,17 @@ class PublicationBlocked(LakegateError):
             outcome = (
                 f"The batch is in version {receipt.delta_version} of {receipt.table}, which then failed its checks:"
             )
-        lines = [f"{check.name}: {check.message}" for check in receipt.checks if check.status.blocks][:20]
+        causes = [check for check in receipt.checks if check.status.blocks]
+        if any(check.name == "max_quarantine" for check in causes):
+            causes += [check for check in receipt.checks if _holds_rows(check)]
+        lines = [f"{check.name}: {check.message}" for check in causes[:20]]
         lines += [f"The bad rows are in {receipt.quarantine}."] if receipt.quarantine else []
+        lines += ["Mend the cause, and publish the batch again."] if receipt.delta_version is None else []
         super().__init__("\n  ".join([outcome, *lines]))
+
+
+def _holds_rows(check: CheckResult) -> bool:
+    return check.on_fail == "quarantine" and check.status is Status.WARNED and bool(check.bad_rows)
 
 
 class PublicationUnknown(LakegateError):
