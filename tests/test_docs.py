@@ -1,5 +1,6 @@
 import re
 import shlex
+from pathlib import Path
 
 import click
 import pytest
@@ -8,6 +9,8 @@ import lakegate
 from lakegate.cli import main
 from lakegate.contracts import Payload, load_metadata
 from lakegate.evidence.tables import TABLES
+from tests.support import cli
+from tests.support.example import enter_example
 from tests.support.manual import ROOT, examples, text_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -70,6 +73,34 @@ def test_every_command_in_the_docs_parses():
     blocks = [block for page in PAGES for block in examples(page, "(?:sh|console)")]
     in_text = [line for page in PAGES for line in re.findall(r"`(lakegate [a-z][^`\[\n]*)`", text_of(page))]
     assert len({parse(line) for line in command_lines("\n".join(blocks)) + in_text}) > 20
+
+
+OFFLINE = ("init", "lint", "scan", "gate", "contract diff", "contract import", "contract export", "contract schema")
+SUITE = '{"name": "orders", "expectations": [{"type": "expect_column_to_exist", "kwargs": {"column": "order_id"}}]}'
+
+
+def offline_examples():
+    texts = {page.name: "\n".join(examples(page, "(?:sh|console)")) for page in PAGES}
+    texts["--help"] = "\n".join(command.help for command in COMMANDS.values())
+    for name, text in texts.items():
+        lines = [line for chain in command_lines(text) for line in chain.split(" && ") if parse(line) in OFFLINE]
+        if lines:
+            yield pytest.param(dict.fromkeys(lines), id=name)
+
+
+@pytest.mark.parametrize("lines", list(offline_examples()))
+def test_the_examples_that_need_only_a_repository_run_in_the_example(lines, tmp_path, monkeypatch):
+    enter_example(tmp_path, monkeypatch)
+    Path("orders.odcs.yaml").write_text(examples("docs/standards.md")[0])
+    Path("gx/expectations").mkdir(parents=True)
+    Path("gx/expectations/orders.json").write_text(SUITE)
+    for line in lines:
+        command, _, target = line.partition(" > ")
+        result = cli.lakegate(*shlex.split(command, comments=True)[1:])
+        assert (result.exit_code, bool(result.stdout)) == (0, True), f"{line}\n{result.stdout}{result.stderr}"
+        if target:
+            Path(target).write_text(result.stdout, "utf-8")
+    assert load_metadata("contracts").contracts
 
 
 @pytest.mark.parametrize("name", COMMANDS)

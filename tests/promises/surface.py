@@ -22,6 +22,7 @@ from lakegate.contracts.files import FILE_MODELS
 from lakegate.contracts.shapes import alternatives, keys_of
 from lakegate.evidence.tables import TABLES
 from lakegate.publishing.layout import OWN_COLUMNS
+from tests.promises.printed import printed_json
 from tests.promises.stored import RUN_ID, Stored
 from tests.support import cli
 
@@ -86,6 +87,8 @@ def json_fields(stored):
         yield from (f"json {name}: {path}" for path in _paths(stored.json(*words)))
     for name, words in {"lint": ["--contracts", stored.contracts], "scan": [ROOT / "notebooks"]}.items():
         printed = json.loads(cli.lakegate(name, *words, "--format", "json").stdout)
+        yield from (f"json {name}: {path}" for path in _paths(printed))
+    for name, printed in printed_json(stored.folder / "more").items():
         yield from (f"json {name}: {path}" for path in _paths(printed))
 
 

@@ -62,7 +62,7 @@ def import_(files: tuple[Path, ...], table: str | None, output_format: str) -> N
 
     \b
     Examples:
-      lakegate contract import orders.odcs.yaml > contracts/table_registry/orders.yml
+      lakegate contract import orders.odcs.yaml > draft.yml
       lakegate contract import gx/expectations/orders.json --table silver.orders
     """
     from lakegate.contracts.exchange import import_files

@@ -16,7 +16,7 @@ def scan(folder: Path, output_format: str) -> None:
 
     \b
     Example:
-      lakegate scan workspace --format json
+      lakegate scan notebooks --format json
     """
     from lakegate.reports.scan_text import scan_lines
     from lakegate.workspace.items.files import read_folder
