@@ -255,3 +255,39 @@ words of SQL that only look like columns:
     DELETE FROM t WHERE EXISTS (SELECT 1 FROM a WHERE x = key_of_t);
     SELECT gone FROM a
   missing: [gone]
+words of Spark SQL that are no columns:
+  tables: {s: "a, tags"}
+  sql: |
+    SELECT current_time AS now, filter(tags, Tag -> tag.size > a + gone) AS big FROM s;
+    INSERT INTO t SELECT a, DEFAULT FROM s
+  missing: [gone]
+words of T-SQL that are no columns:
+  tables: {s: a}
+  tsql: SELECT DATE_BUCKET(wk, 1, gone) AS week, NEXT VALUE FOR dbo.ids AS id FROM s
+  missing: [gone]
+duplicates are dropped by whole names:
+  tables: {s: a}
+  python: spark.table("s").withColumn("x.y", lit(1)).dropDuplicates(["x.y", "gone"])
+  missing: [gone]
+an iterator moves on, and a set holds a name once:
+  tables: {s: a}
+  python: |
+    names, kept = iter(["skipped", "gone"]), {"a", "removed"}
+    next(names)
+    kept.add("removed")
+    kept.remove("removed")
+    spark.table("s").select(next(names), *kept)
+  missing: [gone]
+a test for a column in text, in a row or in a description:
+  tables: {s: a}
+  python: |
+    df = spark.table("s")
+    if "b" in ",".join(df.columns):
+        df.select("b")
+    if "c" in df.first().asDict():
+        df.select("c")
+    if spark.sql("DESCRIBE s").filter("col_name = 'd'").count():
+        df.select("d")
+    if df.count() and "prod" in stage():
+        df.select("gone")
+  missing: [gone]

@@ -10,7 +10,9 @@ from lakegate.workspace.columns.shapes import Rest, Shape
 from lakegate.workspace.schemas import Need
 
 _HIDDEN_COLUMNS = frozenset(
-    "_metadata grouping__id current_schema current_catalog session_user user window session_window".split()
+    """
+    _metadata grouping__id current_schema current_catalog current_time session_user user window session_window default
+    """.split()
 )
 """Names that Spark supplies if no column has them."""
 

@@ -90,6 +90,9 @@ def compared(op: type, left: Value, right: Value) -> Value:
         return each_pair(left, right, partial(compared, op))
     if op in (ast.In, ast.NotIn):
         known = _contains(right, left)
+        # A row, or text that was built from unknown pieces, may be searched for a column's name.
+        if known is None and (isinstance(right, str) or (isinstance(right, Mystery) and right.sources)):
+            return Mystery(about_columns=not is_known(right) or derived([left]).about_columns)
     elif op not in (ast.Is, ast.IsNot) and (isinstance(left, Scalar) or isinstance(right, Scalar)):
         return _column_operation(left, right, "predicate")
     elif op in _ORDER:

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from lakegate.workspace.columns.default_names import AGGREGATES, called
 from lakegate.workspace.columns.relations import Relation
-from lakegate.workspace.columns.scalars import ANYTHING, Cast, Computed, Named, Ref, Scalar, Star
+from lakegate.workspace.columns.scalars import ANYTHING, Cast, Computed, Named, Ref, Scalar, Star, refs_in
 from lakegate.workspace.columns.types import BOOLEAN, FIXED_TYPES, STRING, TYPED_BY_OPERANDS, literal_type
 from lakegate.workspace.names import HOLE
 from lakegate.workspace.session import Session
@@ -17,7 +17,7 @@ _FUNCTIONS = {name.replace("_", ""): name for name in (*FIXED_TYPES, *TYPED_BY_O
     "timetostr": "date_format",
     **dict.fromkeys(("eq", "neq", "gt", "gte", "lt", "lte", "and", "or", "not", "is", "in", "like"), "predicate"),
 }
-_NAME_NO_COLUMN = (exp.Literal, exp.DataType)
+_NAME_NO_COLUMN = (exp.Literal, exp.DataType, exp.NextValueFor)
 _DATE_PARTS = frozenset("year quarter month week day dayofyear hour minute second millisecond microsecond".split())
 
 
@@ -58,10 +58,13 @@ class Expressions:
                 found.append(self._ref(node))
             elif isinstance(node, exp.Query):
                 self._subquery(node)
+            elif isinstance(node, exp.Lambda):  # sqlglot knows its parameters only in the case that declares them.
+                own = {parameter.name.lower() for parameter in node.expressions}
+                found += (ref for ref in refs_in(self.mentions(node.this)) if ref.parts[0].lower() not in own)
             elif not isinstance(node, _NAME_NO_COLUMN):
                 children = list(node.iter_expressions(reverse=True))
-                if isinstance(node, exp.Anonymous) and children and children[-1].name.lower() in _DATE_PARTS:
-                    children.pop()  # A unit, in a function that sqlglot does not know.
+                if isinstance(node, exp.Anonymous) and children and _is_unit(children[-1], node):
+                    children.pop()
                 pending += children
         return tuple(found)
 
@@ -98,3 +101,8 @@ class Expressions:
         if self._session.may_be_no_column(parts[-1]):
             return ANYTHING
         return Ref(parts, self._origin.place(column.this), outer=self._outer)
+
+
+def _is_unit(first: exp.Expr, function: exp.Anonymous) -> bool:
+    """In a function that sqlglot does not know. T-SQL has many short names for units."""
+    return first.name.lower() in _DATE_PARTS or function.name.lower() == "date_bucket"

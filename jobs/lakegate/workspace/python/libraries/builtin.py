@@ -11,7 +11,7 @@ from lakegate.workspace.python.libraries.containers import make_dict
 from lakegate.workspace.python.objects import Class, Instance, Method, Super, special_attribute
 from lakegate.workspace.python.operators import elements, may_guard, negated, sequence, truth
 from lakegate.workspace.python.strings import is_known, text_of
-from lakegate.workspace.values import MYSTERY, Entries, External, Mystery, Value, derived, either, is_partial
+from lakegate.workspace.values import MYSTERY, Entries, External, Items, Mystery, Value, derived, either, is_partial
 
 _TYPES = {"str": str, "int": int, "float": float, "bool": bool, "list": list, "dict": dict, "tuple": tuple}
 
@@ -126,9 +126,9 @@ def _number(call: Call) -> Value:
 
 
 def _next(call: Call) -> Value:
-    values, is_whole = elements(call.arg(0))
-    if is_whole:
-        return values[0] if values else call.arg(1, default=MYSTERY)
+    values, is_whole = elements(iterator := call.arg(0))
+    if is_whole and isinstance(iterator, Items) and call.session.flow.may_change(iterator):
+        return iterator.pop(0) if iterator else call.arg(1, default=MYSTERY)
     return either([*values, *call.args[1:]] or [MYSTERY])
 
 

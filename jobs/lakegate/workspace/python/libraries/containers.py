@@ -18,6 +18,10 @@ def list_method(items: Items | tuple[Value, ...], call: Call) -> Value:
         added, is_whole = ([first], True) if name in ("append", "add") else elements(first)
         flow.may_change(items, is_whole)
         flow.budget.spend(len(added) // 16)
+        if name in ("add", "update"):
+            flow.budget.spend(len(items) // 16)
+            held = set(filter(is_known, items))
+            added = [item for item in added if not is_known(item) or item not in held]
         items += added
     elif name == "insert":
         items.insert(first if flow.may_change(items, isinstance(first, int)) else 0, call.arg(1))

@@ -1,6 +1,6 @@
 """The methods of a Spark DataFrame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from lakegate.workspace.columns.default_names import AGGREGATES, called
 from lakegate.workspace.columns.relations import (
@@ -32,9 +32,7 @@ _KEEP_COLUMNS = (
     "observe replace withMetadata"
 )
 _GIVE_ROWS = "collect first head take tail toPandas toLocalIterator toJSON toArrow pandas_api to_pandas_on_spark"
-_GIVE_FACTS = (
-    "count isEmpty show display printSchema explain inputFiles approxQuantile corr cov foreach foreachPartition"
-)
+_GIVE_FACTS = "show display printSchema explain inputFiles approxQuantile corr cov foreach foreachPartition"
 _NOT_FOLLOWED = "describe summary unpivot melt crosstab freqItems sampleBy mapInPandas mapInArrow to"
 _MAKE_VIEWS = (
     "createOrReplaceTempView createTempView registerTempTable createGlobalTempView createOrReplaceGlobalTempView"
@@ -70,6 +68,20 @@ def filtered(frame: Relation, call: Call) -> Relation:
 
 def _sorted(frame: Relation, call: Call) -> Relation:
     return call.session.step(Uses((frame,), columns_in(call.args, call), looks_back=True))
+
+
+def _deduplicated(frame: Relation, call: Call) -> Relation:
+    subset = call.arg(0, "subset")
+    names, is_whole = elements(subset if isinstance(subset, list | tuple) else call.args)
+    return call.session.step(Uses((frame,), _whole_names(names, call))) if names and is_whole else frame
+
+
+def _whole_names(values: Sequence[Value], call: Call) -> tuple[Scalar, ...]:
+    """For the methods to which a string is a whole name, dots and all."""
+    return tuple(
+        Ref((str(value),), call.place_of(value)) if isinstance(value, str) and is_known(value) else column(value, call)
+        for value in values
+    )
 
 
 def _with_subset(position: int) -> Callable[[Relation, Call], Relation]:
@@ -108,11 +120,8 @@ def _renamed(frame: Relation, call: Call) -> Relation:
 
 
 def _dropped(frame: Relation, call: Call) -> Relation:
-    # A string is a whole name here, dots and all.
-    refs = [Ref((str(v),), call.place_of(v)) if isinstance(v, str) and is_known(v) else v for v in call.args]
-    if call.spread or not all(isinstance(ref, Ref) for ref in refs):
-        return Opaque((frame,))
-    return Drop((frame,), tuple(refs))
+    refs = tuple(ref for ref in _whole_names(call.args, call) if isinstance(ref, Ref))
+    return Opaque((frame,)) if call.spread or len(refs) < len(call.args) else Drop((frame,), refs)
 
 
 def _relabelled(frame: Relation, call: Call) -> Relation:
@@ -151,8 +160,14 @@ def _transformed(frame: Relation, call: Call) -> Value:
 def _rows(frame: Relation, call: Call) -> Value:
     if isinstance(frame, Listed) and call.name in ("collect", "toLocalIterator") and not reads_behind(frame)[0]:
         return sequence(call.session.flow, frame.rows)
-    # Rows from nowhere are those of DESCRIBE or SHOW COLUMNS, for all that is known.
-    return Mystery((frame,), type(frame) is Opaque and not frame.inputs)
+    return Mystery((frame,), _may_describe_columns(frame, call))
+
+
+def _may_describe_columns(frame: Relation, call: Call) -> bool:
+    """Rows from nowhere are those of DESCRIBE or SHOW COLUMNS, for all that is known."""
+    reads, steps = reads_behind(frame)
+    call.session.flow.budget.spend(steps // 8)
+    return not reads
 
 
 def _as_view(frame: Relation, call: Call) -> None:
@@ -210,10 +225,11 @@ METHODS: dict[str, Callable[[Relation, Call], Value]] = {
     **dict.fromkeys(_NOT_FOLLOWED.split(), _not_followed),
     **dict.fromkeys(_GIVE_ROWS.split(), _rows),
     **dict.fromkeys(_GIVE_FACTS.split(), lambda frame, call: MYSTERY),
+    **dict.fromkeys(("count", "isEmpty"), lambda frame, call: Mystery((), _may_describe_columns(frame, call))),
     **dict.fromkeys(_MAKE_VIEWS.split(), _as_view),
     **dict.fromkeys(("filter", "where"), filtered),
     **dict.fromkeys(("orderBy", "sort", "sortWithinPartitions", "repartition", "repartitionByRange"), _sorted),
-    **dict.fromkeys(("dropDuplicates", "drop_duplicates", "dropDuplicatesWithinWatermark"), _with_subset(0)),
+    **dict.fromkeys(("dropDuplicates", "drop_duplicates", "dropDuplicatesWithinWatermark"), _deduplicated),
     **dict.fromkeys(("withColumn", "withColumns"), _with_columns),
     **dict.fromkeys(("withColumnRenamed", "withColumnsRenamed"), _renamed),
     **dict.fromkeys(("join", "crossJoin"), _joined),
