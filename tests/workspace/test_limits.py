@@ -99,12 +99,13 @@ def test_a_cell_of_one_json_string_is_read():
 
 
 @pytest.mark.parametrize(
-    ("step", "state"), [("df.join(df)", "unknown"), ("df.union(df)", "closed"), ("df.withColumn('a', df.a)", "closed")]
+    ("step", "is_known"), [("df.join(df)", False), ("df.union(df)", True), ("df.withColumn('a', df.a)", True)]
 )
-def test_columns_are_followed_through_long_chains(step, state):
+def test_columns_are_followed_through_long_chains(step, is_known):
     code = read(f"df = spark.table('s').select('a')\nfor _ in range(999): df = {step}\ndf.write.saveAsTable('t')")
     tracer = ColumnTracer(lambda _: Schema())
-    assert tracer.written(code.writes[0]).state == state
+    schema = tracer.written(code.writes[0])
+    assert (schema.closed, len(schema.columns)) == ((True, 1) if is_known else (False, 0))
     assert {need.column for need in tracer.needs(code)} == {"a"}
 
 

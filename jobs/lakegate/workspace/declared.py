@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lakegate.contracts import Metadata
 from lakegate.workspace.estate import Estate
+from lakegate.workspace.graphs import reachable
 from lakegate.workspace.items.files import file_name
 from lakegate.workspace.items.model import Folder, Kind
 from lakegate.workspace.model import Place
@@ -42,7 +43,7 @@ def undeclared_edges(edges: Collection[Edge], metadata: Metadata) -> list[Edge]:
     downstream = defaultdict(list, {table: list(children) for table, children in metadata.lineage.downstream.items()})
     lacking = []
     for parent, child in sorted(edges):
-        if child not in downstream[parent] and not _leads_to(downstream, child, parent):
+        if child not in downstream[parent] and parent not in reachable([child], downstream.__getitem__):
             downstream[parent].append(child)
             lacking.append((parent, child))
     return lacking
@@ -69,12 +70,3 @@ def declared_outputs(metadata: Metadata) -> dict[str, tuple[str, ...]]:
 def undeclared_outputs(outputs: Collection[Output], metadata: Metadata) -> Iterator[Output]:
     declared = declared_outputs(metadata)
     return (output for output in outputs if output.table not in declared.get(output.key.lower(), ()))
-
-
-def _leads_to(downstream: Mapping[str, list[str]], start: str, goal: str) -> bool:
-    reached, seen = [start], {start}
-    for table in reached:
-        news = [child for child in downstream.get(table, ()) if child not in seen]
-        seen.update(news)
-        reached += news
-    return goal in seen

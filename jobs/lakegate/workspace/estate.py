@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from lakegate.workspace.graphs import reachable
 from lakegate.workspace.items.model import Item, Reading, Script
 from lakegate.workspace.model import Read, Write
 from lakegate.workspace.scanning import Scan
@@ -46,12 +47,7 @@ class Estate:
         return [writer for writer in self.writers.get(table, ()) if writer.write.kind.fills]
 
     def with_descendants(self, tables: Iterable[Table]) -> list[Table]:
-        reached = list(seen := dict.fromkeys(tables))
-        for table in reached:
-            news = [child for child in self.children.get(table, ()) if child not in seen]
-            seen.update(dict.fromkeys(news))
-            reached += news
-        return reached
+        return reachable(tables, lambda table: self.children.get(table, ()))
 
     def nearest_parents(self, table: Table, among: Collection[Table]) -> dict[Table, Writer]:
         """Those of `among` that feed the table, directly or through others, each with the write of the table."""

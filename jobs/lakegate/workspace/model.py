@@ -23,6 +23,11 @@ Arguments = Mapping[str, object]
 """A notebook's parameters by name: strings, numbers, booleans, None, lists and dicts of them, or `UNKNOWN`."""
 
 
+UNKNOWN_PART = "?"
+"""Stands for a part of a table's name that only a run would tell."""
+DEFAULT_SCHEMA = "dbo"
+
+
 class Place(Struct, frozen=True, order=True):
     file: str
     line: int
@@ -45,8 +50,6 @@ class TableName(Struct, frozen=True):
     """
     lakehouse: str | None = None
     """Set only by a path that names its lakehouse; it is then also the first of `qualifiers`."""
-    workspace: str | None = None
-    """Set only by an `abfss://` path: a name or a GUID."""
     is_path: bool = False
     """With no `lakehouse`, a path is in the default lakehouse, and its one qualifier can only be a schema."""
 
@@ -104,7 +107,6 @@ class Write(Struct, frozen=True, eq=False):
 class Unresolved(Struct, frozen=True):
     at: Place
     reason: str
-    may_read: bool = True
     may_write: bool = True
     """Whether a write could hide here. If so, the item's missing write proves nothing."""
     fills: TableName | None = None
@@ -139,7 +141,6 @@ class Include(Struct, frozen=True):
 class DefaultLakehouse(Struct, frozen=True):
     name: str | None = None
     id: str | None = None
-    workspace_id: str | None = None
 
 
 class Step(Struct, frozen=True, eq=False):
@@ -167,7 +168,5 @@ class Code(Struct, frozen=True, kw_only=True):
     """What they read and write is among this item's own, with their files and lines."""
     lakehouse: DefaultLakehouse | None = None
     """From `%%configure`, or else the notebook's header. For a T-SQL notebook it is the warehouse."""
-    parameters: tuple[str, ...] = ()
-    """The names that the parameter cell sets."""
     steps: tuple[Step, ...] = ()
     """For a `ColumnTracer`."""

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from lakegate.contracts.names import MAX_NAME_LENGTH, name_parts
-from lakegate.workspace.model import TableName
+from lakegate.workspace.model import UNKNOWN_PART, TableName
 
 HOLE = "\ua66e"
 """Stands for an unknown piece of text. It is a letter without case, so names and SQL that hold it still parse."""
@@ -25,7 +25,12 @@ FILE_FORMATS = frozenset({"delta", "parquet", "csv", "json", "orc", "avro", "tex
 
 
 def shown(text: str) -> str:
-    return text[:200].replace(HOLE, "?")
+    return text[:200].replace(HOLE, UNKNOWN_PART)
+
+
+def is_temporary(parts: Sequence[str]) -> bool:
+    """T-SQL's temporary tables and table variables."""
+    return parts[0].startswith(("#", "@"))
 
 
 def parse_table(text: str) -> TableName | None:
@@ -39,13 +44,13 @@ def whole(name: TableName | None) -> TableName | None:
 
 def outline(name: TableName | None, spelled: str, as_files: bool) -> TableName:
     """All that a partly known name or path could mean. A hole at its start may hold qualifiers too."""
-    anywhere = ("?", "?")
+    anywhere = (UNKNOWN_PART, UNKNOWN_PART)
     if name is None:
         return TableName(f"Files/{HOLE}" if as_files else spelled.rstrip("/").rpartition("/")[2].lower(), anywhere)
     has_schema = len(name.qualifiers) > bool(name.lakehouse)
     if has_schema or not name.table.startswith(HOLE):
         return name
-    return replace(name, qualifiers=(*name.qualifiers, "?") if name.is_path else anywhere)
+    return replace(name, qualifiers=(*name.qualifiers, UNKNOWN_PART) if name.is_path else anywhere)
 
 
 def could_spell(partly_known: str, text: str) -> bool:
@@ -99,7 +104,6 @@ def from_path(path: str) -> TableName | None:
     before = segments[:root]
     is_default = not before or [part.lower() for part in before[-2:]] == ["lakehouse", "default"]
     lakehouse = None if is_default else _qualifier(_ITEM_TYPE.sub("", before[-1]))
-    workspace = _qualifier(unquote(url[2] or before[0])) if url and lakehouse else None
     qualifiers: tuple[str, ...] = (lakehouse,) if lakehouse else ()
     if segments[root].lower() == "files":
         table = "/".join(["Files", *inside])
@@ -109,8 +113,8 @@ def from_path(path: str) -> TableName | None:
         if not 0 < len(inside) <= 2:
             return None
         table, qualifiers = inside[-1].lower(), (*qualifiers, *map(_qualifier, inside[:-1]))
-    return TableName(table, qualifiers, lakehouse, workspace, is_path=True)
+    return TableName(table, qualifiers, lakehouse, is_path=True)
 
 
 def _qualifier(part: str) -> str:
-    return "?" if HOLE in part else part
+    return UNKNOWN_PART if HOLE in part else part

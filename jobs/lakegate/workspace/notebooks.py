@@ -49,6 +49,7 @@ class Notebook:
     lakehouse: DefaultLakehouse | None = None
     problem: Unresolved | None = None
     """Why the file as a whole could not be read."""
+    is_tsql: bool = False
 
 
 def parse_notebook(file: str, text: str) -> Notebook:
@@ -89,7 +90,7 @@ def _from_source(file: str, text: str) -> Notebook:
             is_telling = "frozen" in about or "tags" in about or default != "python" or '"python"' not in about
             source = typed_at(_MAGIC_PREFIX.sub("", body) if " MAGIC" in body else body, file, lines)
             cells += _cell(source, _metadata(about) if is_telling else {}, default, kind != "CELL")
-    return Notebook(file, cells, _attached(header))
+    return Notebook(file, cells, _attached(header), is_tsql=default == "tsql")
 
 
 def _metadata(block: str) -> dict[str, Any]:
@@ -130,7 +131,7 @@ def _from_json(file: str, text: str, document: Any) -> Notebook:
         source = typed_at(plain_lines("".join(pieces)), file, [*lines, first + max(0, len(pieces) - 1) * is_spread])
         about = within(cell, "metadata")
         cells += _cell(source, about | within(about, "microsoft") | within(about, "run_control"), default)
-    return Notebook(file, cells, _attached(header))
+    return Notebook(file, cells, _attached(header), is_tsql=default == "tsql")
 
 
 def _source_lines(text: str) -> Iterator[tuple[int, bool]]:
@@ -169,12 +170,11 @@ def _cell(source: Text, about: dict[str, Any], default: str, is_parameters: bool
 
 def _attached(header: dict[str, Any]) -> DefaultLakehouse | None:
     if _default_language(header, "") == "tsql":
-        return default_lakehouse(None, within(header, "dependencies", "warehouse").get("default_warehouse"), None)
+        return default_lakehouse(None, within(header, "dependencies", "warehouse").get("default_warehouse"))
     lakehouse = within(header, "dependencies", "lakehouse") or within(header, "trident", "lakehouse")
-    keys = ("default_lakehouse_name", "default_lakehouse", "default_lakehouse_workspace_id")
-    return default_lakehouse(*map(lakehouse.get, keys))
+    return default_lakehouse(lakehouse.get("default_lakehouse_name"), lakehouse.get("default_lakehouse"))
 
 
-def default_lakehouse(name: object, identifier: object, workspace_id: object) -> DefaultLakehouse | None:
-    known = [value if value and isinstance(value, str) else None for value in (name, identifier, workspace_id)]
+def default_lakehouse(name: object, identifier: object) -> DefaultLakehouse | None:
+    known = [value if value and isinstance(value, str) else None for value in (name, identifier)]
     return DefaultLakehouse(*known) if any(known) else None

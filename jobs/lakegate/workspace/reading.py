@@ -30,11 +30,7 @@ def read_notebook(
     interpreter = Interpreter(Session(), find_notebook, find_module)
     interpreter.run_notebook(notebook, arguments or {}, more_arguments)
     interpreter.variables.clear()  # Its functions refer back to it, and would keep their syntax trees alive.
-    return replace(
-        interpreter.session.code(),
-        lakehouse=interpreter.configured or notebook.lakehouse,
-        parameters=tuple(dict.fromkeys(interpreter.parameters)),
-    )
+    return replace(interpreter.session.code(), lakehouse=interpreter.configured or notebook.lakehouse)
 
 
 def read_python(

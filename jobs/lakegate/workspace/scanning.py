@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from lakegate.workspace.graphs import reachable
 from lakegate.workspace.items.catalog import Catalog
 from lakegate.workspace.items.eventstreams import read_eventstream
 from lakegate.workspace.items.files import Files
 from lakegate.workspace.items.located_json import Unreadable
-from lakegate.workspace.items.lookups import Lookups, Parsed, same_answers
-from lakegate.workspace.items.model import Call, Item, Kind, Reading
+from lakegate.workspace.items.lookups import Lookups, ParseCache, same_answers
+from lakegate.workspace.items.model import Item, Kind, Launch, Reading
 from lakegate.workspace.items.pipelines import read_copy_job, read_pipeline
 from lakegate.workspace.items.power_query import read_dataflow
 from lakegate.workspace.items.programs import read_lake_view, read_notebook_item, read_spark_job, read_warehouse_file
@@ -22,7 +23,7 @@ from lakegate.workspace.model import Place
 MAX_ARGUMENT_SETS = 1_000
 """For each item. Past it, the item is read once more, with every parameter unknown."""
 
-_READERS: dict[Kind, Callable[[Call, Lookups], Reading]] = {
+_READERS: dict[Kind, Callable[[Launch, Lookups], Reading]] = {
     Kind.NOTEBOOK: read_notebook_item,
     Kind.PIPELINE: read_pipeline,
     Kind.SPARK_JOB: read_spark_job,
@@ -46,20 +47,14 @@ class Scan:
 
     def reached_from(self, start: Reading) -> list[Reading]:
         """Itself, and all that it starts, directly or not."""
-        reached, seen = [start], {start}
-        for reading in reached:
-            for _, child in self.started[reading]:
-                if child not in seen:
-                    seen.add(child)
-                    reached.append(child)
-        return reached
+        return reachable([start], lambda reading: (child for _, child in self.started[reading]))
 
 
 class Scanner:
     """Scans one revision after another, and reads again only what differs."""
 
     def __init__(self) -> None:
-        self._parsed: Parsed = {}
+        self._parsed: ParseCache = {}
         self._known: dict[tuple[Item, str], list[tuple[Any, Reading]]] = defaultdict(list)
 
     def scan(self, files: Files) -> Scan:
@@ -67,33 +62,33 @@ class Scanner:
         readings: dict[Item, dict[str, Reading]] = defaultdict(dict)
         waiting: list[Reading] = []
 
-        def reading_of(call: Call) -> Reading:
-            known = readings[call.item]
-            if len(known) >= MAX_ARGUMENT_SETS and _arguments_key(call) not in known:
-                call = Call(call.item, call.at, more_arguments=True)
-            if (key := _arguments_key(call)) not in known:
-                known[key] = self._read(call, key, catalog)
+        def reading_of(launch: Launch) -> Reading:
+            known = readings[launch.item]
+            if len(known) >= MAX_ARGUMENT_SETS and _arguments_key(launch) not in known:
+                launch = Launch(launch.item, launch.at, more_arguments=True)
+            if (key := _arguments_key(launch)) not in known:
+                known[key] = self._read(launch, key, catalog)
                 waiting.append(known[key])
             return known[key]
 
-        alone = {item: reading_of(Call(item, Place(item.path, 1))) for item in catalog.items}
-        started = {reading: [(call.at, reading_of(call)) for call in reading.calls] for reading in waiting}
+        alone = {item: reading_of(Launch(item, Place(item.path, 1))) for item in catalog.items}
+        started = {reading: [(launch.at, reading_of(launch)) for launch in reading.launches] for reading in waiting}
         return Scan(catalog, alone, started)
 
-    def _read(self, call: Call, key: str, catalog: Catalog) -> Reading:
-        earlier = self._known[call.item, key]
+    def _read(self, launch: Launch, key: str, catalog: Catalog) -> Reading:
+        earlier = self._known[launch.item, key]
         if reading := next((reading for answers, reading in earlier if same_answers(answers, catalog)), None):
             return reading
         lookups = Lookups(catalog, self._parsed)
         try:
-            reading = _READERS[call.item.kind](call, lookups)
+            reading = _READERS[launch.item.kind](launch, lookups)
         except Unreadable as error:
-            reading = Reading(call.item, (unresolved(Place(call.item.path, error.line), error.reason),))
+            reading = Reading(launch.item, (unresolved(Place(launch.item.path, error.line), error.reason),))
         except RecursionError:
-            reading = Reading(call.item, (unresolved(Place(call.item.path, 1), "the file is nested too deeply"),))
+            reading = Reading(launch.item, (unresolved(Place(launch.item.path, 1), "the file is nested too deeply"),))
         earlier.append((lookups.answers, reading))
         return reading
 
 
-def _arguments_key(call: Call) -> str:
-    return repr((sorted(call.arguments.items()), call.more_arguments))
+def _arguments_key(launch: Launch) -> str:
+    return repr((sorted(launch.arguments.items()), launch.more_arguments))

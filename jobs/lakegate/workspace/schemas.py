@@ -1,7 +1,5 @@
 """What is known of a table's columns, and which of them the code requires. Names match in any letter case."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 from lakegate.contracts.datatypes import DataType
@@ -35,12 +33,6 @@ class Schema(Struct, frozen=True):
     """The line that last spelled out the list of columns, such as a `select`. It may be in an input's writer."""
     removed: tuple[Removal, ...] = ()
     """Dropped or renamed on the way, here or by an input's writer. In an open schema this proves nothing."""
-    through: tuple[Read, ...] = ()
-    """The item's reads whose columns pass through unnamed, as by `SELECT *` or `withColumn`."""
-
-    @property
-    def state(self) -> Literal["closed", "open", "unknown"]:
-        return "closed" if self.closed else "open" if self.columns else "unknown"
 
     def column(self, name: str) -> Column | None:
         name = name.lower()

@@ -12,6 +12,8 @@ from lakegate.workspace.columns.tracing import ColumnTracer
 from lakegate.workspace.flow import Flow
 from lakegate.workspace.limits import LimitReached
 from lakegate.workspace.model import (
+    DEFAULT_SCHEMA,
+    UNKNOWN_PART,
     Code,
     Execution,
     Include,
@@ -25,7 +27,7 @@ from lakegate.workspace.model import (
     WriteKind,
 )
 from lakegate.workspace.schemas import Schema
-from lakegate.workspace.values import Entries
+from lakegate.workspace.values import Entries, is_true
 
 R = TypeVar("R", bound=Relation)
 Target = Sequence[str] | str
@@ -77,7 +79,7 @@ class Session:
     def may_be_no_column(self, name: str) -> bool:
         if name.isidentifier():
             return name.lower() in self.variables
-        return self._is_on("spark.sql.parser.quotedRegexColumnNames")
+        return is_true(self.settings.get("spark.sql.parser.quotedRegexColumnNames"))
 
     def step(self, relation: R) -> R:
         """Note an operation that names columns."""
@@ -85,7 +87,7 @@ class Session:
         return relation
 
     def view(self, target: Target) -> Relation | None:
-        if isinstance(target, str) or (self._warehouse and not target[0].startswith(("#", "@"))):
+        if isinstance(target, str) or (self._warehouse and not names.is_temporary(target)):
             return None
         return self._views.get(".".join(target).lower())
 
@@ -137,14 +139,14 @@ class Session:
     ) -> None:
         """`as_files` is for a format such as CSV, which makes no table whatever the path."""
         if name := target if isinstance(target, TableName) else self._resolve(target, at, kind, as_files):
-            if self._is_on("spark.sql.caseSensitive"):
+            if is_true(self.settings.get("spark.sql.caseSensitive")):
                 relation = Join((relation, UNTRACED))  # Columns that differ only in case were taken for one.
             sources, steps = reads_behind(relation)
             self.flow.budget.spend(steps // 8)
             self._writes.append(Write(name, at, kind, sources, relation, not self.flow.is_off, published))
 
-    def unresolved(self, at: Place, reason: str, *, may_read: bool = True, may_write: bool = True) -> None:
-        self._unresolved[Unresolved(at, reason, may_read, may_write)] = None
+    def unresolved(self, at: Place, reason: str, *, may_write: bool = True) -> None:
+        self._unresolved[Unresolved(at, reason, may_write)] = None
 
     def gave_up(self, at: Place, error: LimitReached | RecursionError) -> None:
         self.unresolved(at, str(error) if isinstance(error, LimitReached) else "this is nested too deeply to follow")
@@ -162,10 +164,6 @@ class Session:
             steps=tuple(self._steps),
         )
 
-    def _is_on(self, setting: str) -> bool:
-        value = self.settings.get(setting)
-        return value is True or (isinstance(value, str) and value.lower() == "true")
-
     def _resolve(
         self, target: Target, at: Place, kind: WriteKind | None = None, as_files: bool = False
     ) -> TableName | None:
@@ -182,14 +180,16 @@ class Session:
             known = "" if spelled == names.HOLE else f": {names.shown(spelled)}"
             reason = f"could not resolve the {'table' if path is None else 'path'} {'written' if kind else 'read'}"
             fills = names.outline(name, spelled, as_files) if kind and kind.fills else None
-            self._unresolved[Unresolved(at, reason + known, not kind, bool(kind), fills)] = None
+            self._unresolved[Unresolved(at, reason + known, bool(kind), fills)] = None
         return names.whole(name)
 
     def _qualified(self, name: TableName) -> TableName:
         """By the warehouse that is connected, or else the database that `USE` chose."""
         if self._warehouse and len(name.qualifiers) < 2:
-            store = "?" if names.HOLE in self._warehouse else self._warehouse
-            return replace(name, qualifiers=(store, *(name.qualifiers or ("dbo",))))
+            store = UNKNOWN_PART if names.HOLE in self._warehouse else self._warehouse
+            return replace(name, qualifiers=(store, *(name.qualifiers or (DEFAULT_SCHEMA,))))
         if not name.qualifiers and (chosen := self.settings.get(_CURRENT_DATABASE)):
-            return replace(name, qualifiers=tuple(map(names.shown, chosen)) if isinstance(chosen, tuple) else ("?",))
+            return replace(
+                name, qualifiers=tuple(map(names.shown, chosen)) if isinstance(chosen, tuple) else (UNKNOWN_PART,)
+            )
         return name

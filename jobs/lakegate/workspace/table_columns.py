@@ -10,8 +10,9 @@ from lakegate.contracts.contract import Contract, ExtraColumns
 from lakegate.workspace.columns.shapes import Shape
 from lakegate.workspace.columns.tracing import ColumnTracer
 from lakegate.workspace.estate import Estate, Writer
+from lakegate.workspace.graphs import parents_first
 from lakegate.workspace.items.model import Kind, Script
-from lakegate.workspace.model import Place, Write, WriteKind
+from lakegate.workspace.model import Place, WriteKind
 from lakegate.workspace.schemas import Column, Need, Schema
 from lakegate.workspace.tables import Table
 
@@ -25,37 +26,22 @@ class Expected(NamedTuple):
     tables: tuple[Table, ...]
 
 
-class _Tracer(ColumnTracer):
-    def shape(self, write: Write) -> Shape:
-        return self._shape(write.relation)
-
-
 class TableColumns:
     """Works a table out only when it is asked for. A contract supplies the columns of a table that nothing writes."""
 
     def __init__(self, estate: Estate, contracts: Mapping[Table, Contract]) -> None:
         self.estate, self.contracts = estate, contracts
         self._schemas: dict[Table, Schema] = {}
-        self._tracers: dict[Script, _Tracer] = {}
+        self._tracers: dict[Script, ColumnTracer] = {}
         self._expected: dict[Script, list[Expected]] = {}
 
     def schema(self, table: Table) -> Schema:
-        # Parents first and without recursion, as a chain may be thousands of tables long.
-        pending, entered = [table], set()
-        while table not in self._schemas:
-            current = pending[-1]
-            if current not in entered:
-                entered.add(current)
-                parents = self.estate.parents.get(current, ())
-                pending += (each for each in parents if each not in self._schemas and each not in entered)
-            elif pending.pop() not in self._schemas:
-                self._schemas[current] = self._worked_out(current)
-        return self._schemas[table]
+        return parents_first(table, lambda each: self.estate.parents.get(each, ()), self._worked_out, self._schemas)
 
     def shapes(self, table: Table) -> list[tuple[Writer, Shape]]:
         """What each write that decides the table's columns gives."""
         self.schema(table)
-        return [(writer, self._tracer(writer.script).shape(writer.write)) for writer in self._deciding(table)]
+        return [(writer, self._tracer(writer.script).shape(writer.write.relation)) for writer in self._deciding(table)]
 
     def altered(self, table: Table) -> Schema:
         """What `ALTER TABLE` takes from it, and does not put back."""
@@ -88,9 +74,9 @@ class TableColumns:
             each for each in fillers if each.item.kind is Kind.WAREHOUSE and each.write.kind is WriteKind.REPLACE
         ] or fillers
 
-    def _tracer(self, script: Script) -> _Tracer:
+    def _tracer(self, script: Script) -> ColumnTracer:
         if script not in self._tracers:
-            self._tracers[script] = _Tracer(
+            self._tracers[script] = ColumnTracer(
                 lambda read: self._schemas.get(self.estate.table_of(read, script), Schema())
             )
         return self._tracers[script]

@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 from lakegate.contracts.names import is_folder
 from lakegate.guids import is_guid
-from lakegate.workspace.items.model import UNKNOWN_PART, Script
-from lakegate.workspace.model import TableName
+from lakegate.workspace.items.model import Script
+from lakegate.workspace.model import DEFAULT_SCHEMA, UNKNOWN_PART, TableName
 from lakegate.workspace.scanning import Scan
-
-_DEFAULT_SCHEMA = "dbo"
 
 
 class Table(NamedTuple):
@@ -123,7 +121,7 @@ class Tables:
         else:
             store, schema = default, "".join(qualifiers)
         store, schema = self._schema_targets.get((self._store(store), schema), (self._store(store), schema))
-        return Table(store, "" if schema == _DEFAULT_SCHEMA else schema, name.table)
+        return Table(store, "" if schema == DEFAULT_SCHEMA else schema, name.table)
 
     def _is_store(self, qualifier: str, default: str) -> bool:
         """To Spark, the first of two parts is a schema in a lakehouse that has schemas, and otherwise a lakehouse."""

@@ -55,6 +55,11 @@ class External(Struct, frozen=True):
     path: str
 
 
+def is_true(setting: Value) -> bool:
+    """As Spark reads a setting or an option."""
+    return setting is True or (isinstance(setting, str) and setting.lower() == "true")
+
+
 def is_partial(value: Value) -> bool:
     return isinstance(value, Items | Entries) and value.partial
 

@@ -10,10 +10,10 @@ from lakegate.gate.code.loaders import Loaders
 from lakegate.gate.revisions import Revisions
 from lakegate.results import Severity
 from lakegate.workspace import Unresolved
+from lakegate.workspace.contract_names import name_tables
 from lakegate.workspace.estate import Estate
 from lakegate.workspace.items.files import Files, item_paths, read_files, text_of
 from lakegate.workspace.items.model import Absent, Reading
-from lakegate.workspace.naming import name_tables
 from lakegate.workspace.scanning import Scanner
 from lakegate.workspace.table_columns import TableColumns
 from lakegate.workspace.tables import Table, Tables

@@ -7,6 +7,7 @@ from lakegate.gate.code.comparison import Comparison
 from lakegate.workspace import Place, Removal, WriteKind
 from lakegate.workspace.columns.shapes import Shape
 from lakegate.workspace.estate import Writer
+from lakegate.workspace.graphs import parents_first
 from lakegate.workspace.table_columns import TableColumns
 from lakegate.workspace.tables import Table
 
@@ -36,17 +37,8 @@ class Losses:
 
     def of(self, table: Table, column: str) -> Loss | None:
         """None unless the head surely lacks the column, and the base did not."""
-        # Parents first and without recursion. One that is still pending is part of a circle, and proves nothing.
         start = (table, column.lower())
-        pending, entered = [start], set()
-        while start not in self._known:
-            current = pending[-1]
-            if current not in entered:
-                entered.add(current)
-                pending += (each for each in self._inherited(*current) if each not in entered)
-            elif pending.pop() not in self._known:
-                self._known[current] = self._worked_out(*current)
-        return self._known[start]
+        return parents_first(start, lambda at: self._inherited(*at), lambda at: self._worked_out(*at), self._known)
 
     def is_absent(self, table: Table, column: str) -> bool:
         return bool(self.of(table, column)) or is_unwritten(self._head, table, column)
@@ -66,9 +58,7 @@ class Losses:
         suppliers: list[tuple[Table, str] | None] = []
         for rest in shape.rests:
             if key not in rest.without and not (only_open and rest.closed):
-                name = key
-                for new, old in reversed(rest.renamed):
-                    name = old.lower() if new == name else name
+                name = rest.name_in_input(key).lower()
                 suppliers.append((self._head.estate.table_of(rest.read, writer.script), name) if rest.read else None)
         return suppliers
 

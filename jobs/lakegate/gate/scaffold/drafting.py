@@ -9,6 +9,7 @@ from lakegate.contracts import Metadata
 from lakegate.contracts.contract import Column, Contract
 from lakegate.contracts.names import table_name
 from lakegate.contracts.writing import as_written
+from lakegate.workspace.contract_names import name_tables
 from lakegate.workspace.declared import (
     OUTPUT_FILES,
     Output,
@@ -20,7 +21,6 @@ from lakegate.workspace.declared import (
 )
 from lakegate.workspace.estate import Estate
 from lakegate.workspace.items.model import Kind
-from lakegate.workspace.naming import name_tables
 from lakegate.workspace.table_columns import TableColumns
 from lakegate.workspace.tables import Table
 

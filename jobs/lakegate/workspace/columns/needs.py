@@ -74,6 +74,4 @@ def _need(ref: Ref, shapes: Iterator[Shape]) -> Need | None:
     reads = tuple(dict.fromkeys(rest.read for rest in candidates if rest.read))
     if not reads or name.lower() in _HIDDEN_COLUMNS or any(rest.read is None for rest in candidates):
         return None
-    for new, old in reversed(candidates[0].renamed):
-        name = old if new == name.lower() else name
-    return Need(name, ref.at, reads, missing=not is_open)
+    return Need(candidates[0].name_in_input(name), ref.at, reads, missing=not is_open)

@@ -35,6 +35,11 @@ class Rest(Struct, frozen=True):
     renamed: tuple[tuple[str, str], ...] = ()
     """New and old names, where the old one was not there to rename."""
 
+    def name_in_input(self, name: str) -> str:
+        for new, old in reversed(self.renamed):
+            name = old if new == name.lower() else name
+        return name
+
 
 class Match(Struct, frozen=True):
     """Where a name leads: to `fields` if any has it, and otherwise perhaps to `rests`."""
@@ -83,7 +88,6 @@ class Shape(Struct, frozen=True, eq=False):
             self.closed,
             self.at,
             tuple(removal for removal in self.removed if removal.name.lower() not in present),
-            tuple(dict.fromkeys(rest.read for rest in self.rests if rest.read)),
         )
 
 

@@ -33,7 +33,7 @@ class ColumnTracer:
         return self.schema(write.relation)
 
     def schema(self, relation: Relation) -> Schema:
-        return self._shape(relation).schema()
+        return self.shape(relation).schema()
 
     def needs(self, code: Code) -> list[Need]:
         """Each column that the code expects from a read, once for each line that names it."""
@@ -41,11 +41,11 @@ class ColumnTracer:
             dict.fromkeys(
                 need if step.sure else replace(need, sure=False)
                 for step in code.steps
-                for need in needs_of(step.relation, self._shape)
+                for need in needs_of(step.relation, self.shape)
             )
         )
 
-    def _shape(self, relation: Relation) -> Shape:
+    def shape(self, relation: Relation) -> Shape:
         # Without recursion, since a loop can chain thousands of operations.
         pending, shapes = [relation], self._shapes
         while relation not in shapes:
@@ -67,9 +67,9 @@ class ColumnTracer:
             case relations.Source():
                 return reshaping.read_shape(relation.read, self._schema_of(relation.read))
             case relations.Project():
-                return selecting.projected(relation, shape, self._shape)
+                return selecting.projected(relation, shape, self.shape)
             case relations.Extend():
-                return selecting.extended(relation, shape, self._shape)
+                return selecting.extended(relation, shape, self.shape)
             case relations.Aliased():
                 return reshaping.aliased(relation.alias, shape)
             case relations.Drop():
@@ -92,7 +92,7 @@ class ColumnTracer:
         if ref.frame is None:
             return None
         # After a self-join, Spark may take `df.a` for the other side's column, or for neither's.
-        return UNKNOWN_SHAPE if relations.meets_itself(ref.frame, relation) else self._shape(ref.frame)
+        return UNKNOWN_SHAPE if relations.meets_itself(ref.frame, relation) else self.shape(ref.frame)
 
 
 def _shaping_inputs(relation: Relation) -> tuple[Relation, ...]:

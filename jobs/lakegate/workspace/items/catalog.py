@@ -12,7 +12,7 @@ from lakegate.guids import is_guid
 from lakegate.workspace.items.files import CONTENT_FILES, Files, ancestors, file_name, parent, type_in_name
 from lakegate.workspace.items.located_json import Json, Unreadable, parse_object
 from lakegate.workspace.items.model import Folder, Item, Kind
-from lakegate.workspace.model import TableName
+from lakegate.workspace.model import DEFAULT_SCHEMA, TableName
 
 _STORES = ("lakehouse", "warehouse", "mirroreddatabase")
 _KINDS = {
@@ -82,7 +82,7 @@ class Catalog:
 
     def procedure(self, store: str | None, name: TableName, near: str) -> Item | None:
         store = name.qualifiers[-2] if len(name.qualifiers) > 1 else store
-        key = ((store or "").lower(), name.qualifiers[-1].lower() if name.qualifiers else "dbo", name.table)
+        key = ((store or "").lower(), name.qualifiers[-1].lower() if name.qualifiers else DEFAULT_SCHEMA, name.table)
         return _nearest(self._procedures.get(key, ()), near)
 
     @cached_property
@@ -91,7 +91,7 @@ class Catalog:
         for item in self.items:
             if item.kind is Kind.WAREHOUSE:
                 for name in _PROCEDURE.findall(self.text(item.path) or ""):
-                    *_, schema, procedure = "dbo", *_sql_parts(name)
+                    *_, schema, procedure = DEFAULT_SCHEMA, *_sql_parts(name)
                     procedures[item.name.lower(), schema, procedure].append(item)
         return procedures
 

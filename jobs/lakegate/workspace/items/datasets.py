@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from lakegate.guids import is_guid
 from lakegate.workspace.items.catalog import Catalog
-from lakegate.workspace.items.expressions import Scope
+from lakegate.workspace.items.expressions import PipelineScope
 from lakegate.workspace.items.located_json import Json
 from lakegate.workspace.items.lookups import Lookups
-from lakegate.workspace.items.model import UNKNOWN_PART
 from lakegate.workspace.items.transfers import folder_in, table_in
-from lakegate.workspace.model import TableName, WriteKind
+from lakegate.workspace.model import UNKNOWN_PART, TableName, WriteKind
 from lakegate.workspace.names import HOLE, whole
 
 _STORE_TYPES = ("lakehouse", "datawarehouse")
@@ -33,7 +32,7 @@ class Dataset(NamedTuple):
         return whole(self.outline)
 
 
-def store_of(holder: Json, scope: Scope, lookups: Lookups) -> str | None:
+def store_of(holder: Json, scope: PipelineScope, lookups: Lookups) -> str | None:
     """The lakehouse or warehouse that a dataset or an activity is linked to. None for any other database."""
     link = holder.at("linkedService") or holder.at("connectionSettings")
     properties = link.at("properties") or link
@@ -46,7 +45,7 @@ def store_of(holder: Json, scope: Scope, lookups: Lookups) -> str | None:
     return lookups.store(guid, None if is_guid(name.replace("_", "-")) else name) or UNKNOWN_PART
 
 
-def dataset_in(store: str, properties: Json, scope: Scope) -> Dataset:
+def dataset_in(store: str, properties: Json, scope: PipelineScope) -> Dataset:
     location = properties.at("location") or properties
     if "table" in properties or not (properties.at("location") or "folderPath" in properties):
         table, schema = (scope.text(properties.get(key)) for key in ("table", "schema"))

@@ -6,9 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from lakegate.workspace import HOLE
+from lakegate.workspace.limits import MAX_TEXT_LENGTH
 from lakegate.workspace.model import UNKNOWN
-
-MAX_TEXT = 1_000_000
 
 _TOKEN = re.compile(r"\s*('(?:[^']|'')*+'|-?\d+(?:\.\d+)?|\w+|\S)")
 _INTERPOLATION = re.compile(r"@@|@\{((?:'[^']*+'|[^'}@])*+)\}")
@@ -21,7 +20,9 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "json": lambda value: json.loads(value) if isinstance(value, str) else value,
     "last": lambda values: values[-1],
     "not": lambda value: not value,
-    "replace": lambda text, old, new: text.replace(old, new) if len(text) * len(new) <= MAX_TEXT * 10 else UNKNOWN,
+    "replace": lambda text, old, new: (
+        text.replace(old, new) if len(text) * len(new) <= MAX_TEXT_LENGTH * 10 else UNKNOWN
+    ),
     "split": str.split,
     "tolower": str.lower,
     "toupper": str.upper,
@@ -29,7 +30,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
-class Scope(NamedTuple):
+class PipelineScope(NamedTuple):
     parameters: Mapping[str, object]
     variables: Mapping[str, object] = {}
     item: object = UNKNOWN
@@ -45,7 +46,7 @@ class Scope(NamedTuple):
             return self._evaluate(written[1:])
         return _INTERPOLATION.sub(
             lambda found: "@" if found[1] is None else _as_text(self._evaluate(found[1])), written
-        )[:MAX_TEXT]
+        )[:MAX_TEXT_LENGTH]
 
     def text(self, written: object) -> str:
         return _as_text(self.value(written))
@@ -94,7 +95,7 @@ class Scope(NamedTuple):
             case "variables", [name]:
                 return _member(self.variables, name)
             case "concat" | "string", _:
-                return "".join(map(_as_text, arguments))[:MAX_TEXT]
+                return "".join(map(_as_text, arguments))[:MAX_TEXT_LENGTH]
             case "createarray", _:
                 return arguments
             case "if", [bool(condition), if_true, if_false]:

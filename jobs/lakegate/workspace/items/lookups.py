@@ -10,12 +10,12 @@ from lakegate.workspace.items.located_json import Unreadable
 P = ParamSpec("P")
 T = TypeVar("T")
 
-Parsed = dict[tuple[object, ...], Any]
+ParseCache = dict[tuple[object, ...], Any]
 """What each parser made of each text."""
 
 
 class Lookups:
-    def __init__(self, catalog: Catalog, parsed: Parsed) -> None:
+    def __init__(self, catalog: Catalog, parsed: ParseCache) -> None:
         self._catalog, self._parsed = catalog, parsed
         self.answers: list[tuple[Callable[[Catalog], object], object]] = []
 

@@ -6,9 +6,6 @@ from msgspec import Struct
 
 from lakegate.workspace.model import Arguments, Code, Place, TableName, Unresolved
 
-UNKNOWN_PART = "?"
-"""Stands for a part of a table's name that only a run would tell."""
-
 
 class Kind(StrEnum):
     NOTEBOOK = "notebook"
@@ -65,7 +62,7 @@ class Absent(Unresolved, frozen=True):
     """The start of an item that the repository does not have."""
 
 
-class Call(Struct, frozen=True):
+class Launch(Struct, frozen=True):
     """The start of another item."""
 
     item: Item
@@ -86,7 +83,7 @@ class Reading(Struct, frozen=True, eq=False):
 
     item: Item
     scripts: tuple[Script, ...] = ()
-    calls: tuple[Call, ...] = ()
+    launches: tuple[Launch, ...] = ()
     schema_shortcuts: tuple[SchemaShortcut, ...] = ()
 
     @property

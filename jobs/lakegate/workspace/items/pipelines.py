@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from lakegate.workspace import HOLE
 from lakegate.workspace.items.catalog import Catalog
 from lakegate.workspace.items.datasets import Dataset, dataset_in, mapped_columns, store_of, write_kind
-from lakegate.workspace.items.expressions import Scope
+from lakegate.workspace.items.expressions import PipelineScope
 from lakegate.workspace.items.located_json import Json, Unreadable, parse_object
 from lakegate.workspace.items.lookups import Lookups
-from lakegate.workspace.items.model import Call, Item, Reading, Script
-from lakegate.workspace.items.programs import COMMAND_LINE, DEFAULT_LAKEHOUSE, with_calls
-from lakegate.workspace.items.transfers import Pick, Target, not_in_repository, query_into, transfer, unresolved
+from lakegate.workspace.items.model import Item, Launch, Reading, Script
+from lakegate.workspace.items.programs import COMMAND_LINE, DEFAULT_LAKEHOUSE, with_launches
+from lakegate.workspace.items.transfers import Destination, Pick, not_in_repository, query_into, transfer, unresolved
 from lakegate.workspace.model import UNKNOWN, Code, Place, Read
 
 MAX_ACTIVITIES = 10_000
@@ -27,22 +27,22 @@ _STARTS = {
 }
 
 
-def read_pipeline(call: Call, lookups: Lookups) -> Reading:
-    definition = lookups.parse(parse_object, lookups.text(call.item.path))
+def read_pipeline(launch: Launch, lookups: Lookups) -> Reading:
+    definition = lookups.parse(parse_object, lookups.text(launch.item.path))
     properties = definition.at("properties") or definition
-    defaults = {} if call.more_arguments else _defaults(properties.at("parameters"))
-    parameters = {name.lower(): value for name, value in (*defaults.items(), *call.arguments.items())}
-    activities = _Activities(call.item, lookups)
+    defaults = {} if launch.more_arguments else _defaults(properties.at("parameters"))
+    parameters = {name.lower(): value for name, value in (*defaults.items(), *launch.arguments.items())}
+    activities = _Activities(launch.item, lookups)
     try:
-        activities.run_all(properties, _with_variables(properties, Scope(parameters)))
+        activities.run_all(properties, _with_variables(properties, PipelineScope(parameters)))
     except Unreadable as error:
-        activities.scripts.append(unresolved(Place(call.item.path, error.line), error.reason))
-    return Reading(call.item, tuple(activities.scripts), tuple(activities.calls))
+        activities.scripts.append(unresolved(Place(launch.item.path, error.line), error.reason))
+    return Reading(launch.item, tuple(activities.scripts), tuple(activities.launches))
 
 
-def read_copy_job(call: Call, lookups: Lookups) -> Reading:
-    definition = lookups.parse(parse_object, lookups.text(call.item.path))
-    activities, scope = _Activities(call.item, lookups), Scope({})
+def read_copy_job(launch: Launch, lookups: Lookups) -> Reading:
+    definition = lookups.parse(parse_object, lookups.text(launch.item.path))
+    activities, scope = _Activities(launch.item, lookups), PipelineScope({})
     for activity in definition.each("activities"):
         settings = activity.at("properties")
         source, sink = (
@@ -52,7 +52,7 @@ def read_copy_job(call: Call, lookups: Lookups) -> Reading:
             for side in ("source", "destination")
         )
         activities.copy(source, sink, settings.at("destination"), settings, scope)
-    return Reading(call.item, tuple(activities.scripts))
+    return Reading(launch.item, tuple(activities.scripts))
 
 
 def _defaults(declarations: Json) -> dict[str, object]:
@@ -61,7 +61,7 @@ def _defaults(declarations: Json) -> dict[str, object]:
     return {name: UNKNOWN if value in (None, "", []) else value for name, value in values.items()}
 
 
-def _with_variables(properties: Json, scope: Scope) -> Scope:
+def _with_variables(properties: Json, scope: PipelineScope) -> PipelineScope:
     """A variable is known if nothing sets it, or if it has no default and one activity does."""
     setters = [each.at("typeProperties") for each in _all_activities(properties) if "Variable" in each.text("type")]
     times_set = Counter(setter.text("variableName") for setter in setters)
@@ -95,19 +95,21 @@ class _Activities:
         self._item, self._lookups = item, lookups
         self._turns = 0
         self.scripts: list[Script] = []
-        self.calls: list[Call] = []
+        self.launches: list[Launch] = []
 
-    def run_all(self, holder: Json, scope: Scope) -> None:
+    def run_all(self, holder: Json, scope: PipelineScope) -> None:
         for activity in _active(holder):
             self._turns += 1
             if self._turns > MAX_ACTIVITIES:
                 raise Unreadable(f"the pipeline runs more than {MAX_ACTIVITIES:,} activities", activity.line)
             self._run(activity, activity.at("typeProperties"), scope)
 
-    def copy(self, source: Dataset | None, sink: Dataset | None, writer: Json, settings: Json, scope: Scope) -> None:
+    def copy(
+        self, source: Dataset | None, sink: Dataset | None, writer: Json, settings: Json, scope: PipelineScope
+    ) -> None:
         target = None
         if sink and sink.name:
-            target = Target(sink.name, self._at(sink.line), write_kind(writer, sink))
+            target = Destination(sink.name, self._at(sink.line), write_kind(writer, sink))
         elif sink:
             reason = "could not resolve the table that this copy writes"
             self.scripts.append(unresolved(self._at(sink.line), reason, fills=sink.outline))
@@ -126,7 +128,7 @@ class _Activities:
         read = Read(source.name, self._at(source.line)) if source and source.name else None
         self.scripts.append(transfer(read, target, picks if keeps_columns else None))
 
-    def _run(self, activity: Json, settings: Json, scope: Scope) -> None:
+    def _run(self, activity: Json, settings: Json, scope: PipelineScope) -> None:
         match activity.text("type"):
             case "ForEach":
                 items = scope.value(settings.get("items"))
@@ -154,20 +156,20 @@ class _Activities:
             case _:
                 self.run_all(settings, scope)
 
-    def _dataset(self, holder: Json, scope: Scope) -> Dataset | None:
+    def _dataset(self, holder: Json, scope: PipelineScope) -> Dataset | None:
         settings = holder.at("datasetSettings")
         store = store_of(settings, scope, self._lookups)
         return dataset_in(store, settings.at("typeProperties"), scope) if store else None
 
     def _run_sql(
-        self, sql: str, line: int, store: str, target: Target | None = None, keeps_columns: bool = True
+        self, sql: str, line: int, store: str, target: Destination | None = None, keeps_columns: bool = True
     ) -> None:
         code = query_into(target, sql, self._at(line), keeps_columns)
-        reading = with_calls(self._item, Script(code, store, is_tsql=True), self._lookups)
+        reading = with_launches(self._item, Script(code, store, is_tsql=True), self._lookups)
         self.scripts += reading.scripts
-        self.calls += reading.calls
+        self.launches += reading.launches
 
-    def _parameters(self, settings: Json, scope: Scope) -> dict[str, object]:
+    def _parameters(self, settings: Json, scope: PipelineScope) -> dict[str, object]:
         if "sparkJobDefinitionId" in settings:
             lakehouse = settings.at("defaultLakehouse").get("artifactId")
             given = {COMMAND_LINE: settings.get(COMMAND_LINE), DEFAULT_LAKEHOUSE: lakehouse}
@@ -177,12 +179,12 @@ class _Activities:
             return {name: scope.argument(parameters.at(name).get("value", UNKNOWN)) for name in parameters}
         return {name: scope.argument(value) for name, value in parameters.items()}
 
-    def _start(self, holder: Json, key: str, noun: str, arguments: dict[str, object], scope: Scope) -> None:
+    def _start(self, holder: Json, key: str, noun: str, arguments: dict[str, object], scope: PipelineScope) -> None:
         guid, at = scope.text(holder.get(key)), self._at(holder.line_of(key))
         if HOLE in guid:
             self.scripts.append(unresolved(at, f"could not resolve the {noun} that this activity starts"))
         elif item := self._lookups.ask(Catalog.item_with_id, guid, self._item.path):
-            self.calls.append(Call(item, at, arguments))
+            self.launches.append(Launch(item, at, arguments))
         else:
             self.scripts.append(Script(Code(unresolved=(not_in_repository(at, f"{noun} {guid[:80]}"),))))
 

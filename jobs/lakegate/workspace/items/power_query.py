@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from lakegate.guids import is_guid
+from lakegate.workspace.graphs import reachable
 from lakegate.workspace.items.lookups import Lookups
-from lakegate.workspace.items.model import UNKNOWN_PART, Call, Reading, Script
-from lakegate.workspace.items.transfers import Target, query_into, table_in, transfer, unresolved
-from lakegate.workspace.model import Place, Read, WriteKind
+from lakegate.workspace.items.model import Launch, Reading, Script
+from lakegate.workspace.items.transfers import Destination, query_into, table_in, transfer, unresolved
+from lakegate.workspace.model import UNKNOWN_PART, Place, Read, WriteKind
 
 _TEXT = r'"(?:[^"]|"")*+"'
 _VALUE = rf"#?{_TEXT}|[\w.]+"
@@ -110,9 +111,9 @@ class Mashup:
         return _unquoted(value)
 
 
-def read_dataflow(call: Call, lookups: Lookups) -> Reading:
+def read_dataflow(launch: Launch, lookups: Lookups) -> Reading:
     """A destination is fed by the query that it is named after, and by those that this one refers to."""
-    item = call.item
+    item = launch.item
     queries = dict(_shared_queries(Query(lookups.text(item.path), Place(item.path, 1))))
     mashup = Mashup(queries, lookups)
     found = {name: list(mashup.tables(query)) for name, query in queries.items()}
@@ -124,7 +125,7 @@ def read_dataflow(call: Call, lookups: Lookups) -> Reading:
             elif name.endswith(_DESTINATION):
                 feeding = _referred_to(name.removesuffix(_DESTINATION), queries)
                 sources = [each for source in feeding for each in found[source] if isinstance(each, Read)]
-                scripts.append(transfer(None, Target(table.name, table.at, WriteKind.APPEND), None, sources))
+                scripts.append(transfer(None, Destination(table.name, table.at, WriteKind.APPEND), None, sources))
             else:
                 scripts.append(transfer(table, None))
     if "DefaultDestination" in queries:
@@ -142,10 +143,7 @@ def _shared_queries(section: Query) -> Iterator[tuple[str, Query]]:
 
 
 def _referred_to(start: str, queries: Mapping[str, Query]) -> list[str]:
-    reached = [start] if start in queries else []
-    for name in reached:
-        reached += [other for other in queries if other not in reached and queries[name].mentions(other)]
-    return reached
+    return reachable({start} & queries.keys(), lambda name: filter(queries[name].mentions, queries))
 
 
 def _place(query: Query, code: str, found: re.Match[str]) -> Place:

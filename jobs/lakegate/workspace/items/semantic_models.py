@@ -7,15 +7,15 @@ from msgspec.structs import replace
 from lakegate.workspace.items.catalog import Catalog
 from lakegate.workspace.items.located_json import Json, parse_object
 from lakegate.workspace.items.lookups import Lookups
-from lakegate.workspace.items.model import UNKNOWN_PART, Call, Reading, Script
+from lakegate.workspace.items.model import Launch, Reading, Script
 from lakegate.workspace.items.power_query import Mashup, Query
 from lakegate.workspace.items.tmdl import Node, parse_tmdl
 from lakegate.workspace.items.transfers import Pick, table_in, transfer
-from lakegate.workspace.model import Place, Read
+from lakegate.workspace.model import UNKNOWN_PART, Place, Read
 
 
-def read_semantic_model(call: Call, lookups: Lookups) -> Reading:
-    item = call.item
+def read_semantic_model(launch: Launch, lookups: Lookups) -> Reading:
+    item = launch.item
     beside = lookups.ask(Catalog.contents, item.folder) if item.folder else []
     paths = {item.path, *(path for path in beside if path.lower().endswith(("expressions.tmdl", "model.tmdl")))}
     objects = {path: lookups.parse(_objects, path, lookups.text(path)) for path in sorted(paths)}

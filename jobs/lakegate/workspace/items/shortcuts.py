@@ -3,14 +3,14 @@
 from lakegate.workspace.items.catalog import Catalog
 from lakegate.workspace.items.located_json import Unreadable, objects_in, parse_json
 from lakegate.workspace.items.lookups import Lookups
-from lakegate.workspace.items.model import UNKNOWN_PART, Call, Reading, SchemaShortcut
-from lakegate.workspace.items.transfers import Target, folder_in, table_in, transfer, unresolved
-from lakegate.workspace.model import Place, Read, TableName, WriteKind
+from lakegate.workspace.items.model import Launch, Reading, SchemaShortcut
+from lakegate.workspace.items.transfers import Destination, folder_in, table_in, transfer, unresolved
+from lakegate.workspace.model import UNKNOWN_PART, Place, Read, TableName, WriteKind
 from lakegate.workspace.names import HOLE
 
 
-def read_shortcuts(call: Call, lookups: Lookups) -> Reading:
-    item = call.item
+def read_shortcuts(launch: Launch, lookups: Lookups) -> Reading:
+    item = launch.item
     shortcuts = parse_json(lookups.text(item.path).strip() or "[]")
     if not isinstance(shortcuts, list):
         raise Unreadable("the file does not hold a list of shortcuts")
@@ -28,7 +28,9 @@ def read_shortcuts(call: Call, lookups: Lookups) -> Reading:
                 scripts.append(unresolved(at, "could not resolve the tables that this shortcut shows", fills=tables))
         else:
             read = Read(target, Place(item.path, link.line_of("path"))) if target else None
-            scripts.append(transfer(read, Target(name, Place(item.path, shortcut.line_of("name")), WriteKind.REPLACE)))
+            scripts.append(
+                transfer(read, Destination(name, Place(item.path, shortcut.line_of("name")), WriteKind.REPLACE))
+            )
     return Reading(item, tuple(scripts), schema_shortcuts=tuple(schemas))
 
 

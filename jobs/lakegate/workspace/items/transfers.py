@@ -20,7 +20,7 @@ class Pick(NamedTuple):
     at: Place
 
 
-class Target(NamedTuple):
+class Destination(NamedTuple):
     name: TableName
     at: Place
     kind: WriteKind
@@ -35,7 +35,7 @@ def folder_in(store: str, path: str) -> TableName:
 
 
 def transfer(
-    read: Read | None, target: Target | None, picks: Sequence[Pick] | None = (), feeding: Sequence[Read] = ()
+    read: Read | None, target: Destination | None, picks: Sequence[Pick] | None = (), feeding: Sequence[Read] = ()
 ) -> Script:
     """With no picks every column is taken, and with None the columns are unknown. `feeding` is listed elsewhere."""
     rows: Relation = Source((), read) if read else UNTRACED
@@ -51,7 +51,7 @@ def transfer(
     return Script(Code(reads=reads, writes=writes, steps=steps))
 
 
-def query_into(target: Target | None, sql: str, at: Place, keeps_columns: bool = True) -> Code:
+def query_into(target: Destination | None, sql: str, at: Place, keeps_columns: bool = True) -> Code:
     """T-SQL that stands on one line of its file, as it does in JSON."""
     session = Session()
     rows = run_script(session, located(sql, at), "tsql", is_top=True)

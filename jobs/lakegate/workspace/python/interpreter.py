@@ -42,7 +42,6 @@ class Interpreter(Control):
         magics = {RUN_MAGIC: _Magic(self._run_magic), SQL_MAGIC: _Magic(self._sql_magic)}
         self.variables = Entries(magics, __name__="__main__")
         self.configured: DefaultLakehouse | None = None
-        self.parameters: list[str] = []
         self._find_notebook = find_notebook
         self._find_module = find_module
         self._warehouse = Warehouse(None, "")
@@ -70,8 +69,6 @@ class Interpreter(Control):
     def _override(self, cell: Parsed, given: dict[str, Value], more_arguments: bool) -> None:
         targets = (t for line in cell.body for t in getattr(line, "targets", None) or [getattr(line, "target", None)])
         names = [target.id for target in targets if isinstance(target, ast.Name) and target.id in self.variables]
-        if len(self._open) == 1:
-            self.parameters += names
         # An empty default stands for a value that the caller must give.
         known = (name for name in names if not more_arguments and self.variables[name] not in ("", None))
         self._set_parameters(dict.fromkeys(names, MYSTERY) | {name: self.variables[name] for name in known}, True)
@@ -92,7 +89,7 @@ class Interpreter(Control):
             self._run_tsql(cell.options, source, is_top=True)
         elif cell.language == "configure":
             chosen = within(json_object(source), "defaultLakehouse")
-            named = [chosen.get(key) for key in ("name", "id", "workspaceId")]
+            named = [chosen.get(key) for key in ("name", "id")]
             self.configured = default_lakehouse(*(within(value).get("defaultValue", value) for value in named))
         else:
             self.session.unresolved(source.place(1), f"{cell.language} cells are not read")

@@ -1,11 +1,12 @@
 """Scopes, and the functions, classes and objects that the code defines."""
 
 import ast
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from msgspec import Struct
 
+from lakegate.workspace.graphs import reachable
 from lakegate.workspace.model import Place
 from lakegate.workspace.texts import Text
 from lakegate.workspace.values import Entries, Items, Value
@@ -71,16 +72,11 @@ class Class(Struct, frozen=True, eq=False):
     members: Items | None = None
     """Those of an enumeration."""
 
-    def lineage(self) -> Iterator["Class"]:
-        pending, seen = [self], set()
-        while pending:
-            if (current := pending.pop(0)) not in seen:
-                seen.add(current)
-                pending += current.bases
-                yield current
+    def with_bases(self) -> list["Class"]:
+        return reachable([self], lambda each: each.bases)
 
     def holder(self, name: str) -> Entries | None:
-        return next((owner.attributes for owner in self.lineage() if name in owner.attributes), None)
+        return next((owner.attributes for owner in self.with_bases() if name in owner.attributes), None)
 
 
 class Instance(Struct, frozen=True, eq=False):

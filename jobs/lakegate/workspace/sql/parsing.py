@@ -9,7 +9,7 @@ from sqlglot.errors import SqlglotError
 
 from lakegate.contracts.datatypes import DataType
 from lakegate.workspace.columns.types import spelled_type
-from lakegate.workspace.model import Place
+from lakegate.workspace.model import DEFAULT_SCHEMA, Place
 from lakegate.workspace.sql.splitting import Dialect
 from lakegate.workspace.texts import Text
 
@@ -63,7 +63,7 @@ def table_parts(table: exp.Expr) -> list[str]:
     if isinstance(this, exp.Identifier) and (this.args.get("temporary") or this.args.get("global_")):
         return [f"#{this.name}"]
     if table.args.get("catalog") and not table.args.get("db"):  # T-SQL's `harbour..trips`.
-        return [table.text("catalog"), "dbo", table.name]
+        return [table.text("catalog"), DEFAULT_SCHEMA, table.name]
     return [part.name for part in table.parts] if isinstance(table, exp.Table) else [table.name]
 
 

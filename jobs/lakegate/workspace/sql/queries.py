@@ -21,7 +21,7 @@ from lakegate.workspace.columns.relations import (
 )
 from lakegate.workspace.columns.scalars import ANYTHING, Ref, Scalar
 from lakegate.workspace.model import Place
-from lakegate.workspace.names import HOLE, split_name
+from lakegate.workspace.names import HOLE, is_temporary, split_name
 from lakegate.workspace.session import Session
 from lakegate.workspace.sql.expressions import Expressions
 from lakegate.workspace.sql.parsing import Origin, table_parts
@@ -145,7 +145,7 @@ class Queries(Struct, frozen=True):
     def _named(self, parts: list[str], at: Place) -> Relation:
         if len(parts) == 1 and parts[0].lower() in self.ctes:
             return self.ctes[parts[0].lower()]
-        if parts[0].startswith(("#", "@")):
+        if is_temporary(parts):
             return self.session.view(parts) or UNTRACED
         return self.session.read(parts, at)
 

@@ -4,6 +4,7 @@ import re
 
 from lakegate.workspace.columns.relations import Opaque, Relation
 from lakegate.workspace.model import Place, WriteKind
+from lakegate.workspace.names import is_temporary
 from lakegate.workspace.sql.queries import Queries
 from lakegate.workspace.sql.splitting import tokens
 
@@ -66,11 +67,10 @@ def salvage(sql: str, scope: Queries) -> Relation:
             parts, at = name_at(index + (words[index] == "of"))
             is_cte = len(parts) == 1 and parts[0].lower() in ctes
             if parts and words[index] != "(" and not is_cte:
-                is_temporary = parts[0].startswith(("#", "@"))
-                sources.append(session.view(parts) or Opaque(()) if is_temporary else session.read(parts, at))
+                sources.append(session.view(parts) or Opaque(()) if is_temporary(parts) else session.read(parts, at))
     rows = Opaque(tuple(sources))
     for header, kind, parts, at in targets:
-        if parts and ({"temp", "temporary"} & {*header} or parts[0].startswith(("#", "@"))):
+        if parts and ({"temp", "temporary"} & {*header} or is_temporary(parts)):
             session.define_view(("global_temp." if "global" in header else "") + parts[0], rows)
         elif parts and not session.view(parts):
             session.write(parts, at, kind, rows)

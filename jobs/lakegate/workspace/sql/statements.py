@@ -21,7 +21,7 @@ from lakegate.workspace.columns.relations import (
 )
 from lakegate.workspace.columns.scalars import Computed, Named, Ref
 from lakegate.workspace.model import WriteKind
-from lakegate.workspace.names import HOLE
+from lakegate.workspace.names import HOLE, is_temporary
 from lakegate.workspace.sql.parsing import data_type, table_parts
 from lakegate.workspace.sql.queries import Queries
 
@@ -46,7 +46,7 @@ def _write(scope: Queries, table: exp.Expr, kind: WriteKind, rows: Relation) -> 
     parts, session = table_parts(table) or [HOLE], scope.session
     if len(parts) == 1 and parts[0].lower() in scope.ctes:
         _write_through(scope, scope.ctes[parts[0].lower()], table, rows)
-    elif parts[0].startswith(("#", "@")):
+    elif is_temporary(parts):
         earlier = None if kind in (WriteKind.REPLACE, WriteKind.CREATE) else session.view(parts) or UNTRACED
         changed = Opaque if kind is WriteKind.ALTER else Uses
         session.define_view(parts[0], changed((earlier, rows)) if earlier else rows)

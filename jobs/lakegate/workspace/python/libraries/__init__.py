@@ -13,7 +13,7 @@ from lakegate.workspace.python.libraries.builtin import call_builtin
 from lakegate.workspace.python.libraries.frame_parts import frame_attribute, frame_item
 from lakegate.workspace.python.libraries.frames import SPARK_ONLY, frame_method
 from lakegate.workspace.python.libraries.functions import UDF
-from lakegate.workspace.python.libraries.readers import Reader
+from lakegate.workspace.python.libraries.readers import FrameReader
 from lakegate.workspace.python.libraries.spark import SPARK
 from lakegate.workspace.python.libraries.struct_types import make_type
 from lakegate.workspace.python.objects import STAR_IMPORTS, Method, Scope
@@ -102,7 +102,7 @@ def attribute(value: Value, name: str, call: Call) -> Value:
     if name in _SESSION_NAMES:
         return SPARK
     if name in ("read", "readStream"):
-        return Reader()
+        return FrameReader()
     return value if isinstance(value, Mystery) else MYSTERY
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from lakegate.workspace.columns.relations import Either, Relation
 from lakegate.workspace.limits import MAX_RANGE
 from lakegate.workspace.python.calls import Call
-from lakegate.workspace.python.libraries.containers import make_dict
+from lakegate.workspace.python.libraries.containers import call_dict
 from lakegate.workspace.python.objects import Class, Instance, Method, Super, special_attribute
 from lakegate.workspace.python.operators import elements, may_guard, negated, sequence, truth
 from lakegate.workspace.python.strings import is_known, text_of
@@ -136,7 +136,7 @@ def _isinstance(call: Call) -> Value:
     value, wanted = call.arg(0), call.arg(1)
     kinds = wanted if isinstance(wanted, tuple) else (wanted,)
     if isinstance(value, Instance) and value.of and all(isinstance(kind, Class) for kind in kinds):
-        return any(kind in kinds for kind in value.of.lineage())
+        return any(kind in kinds for kind in value.of.with_bases())
     names = [kind.path.rpartition(".")[2] if isinstance(kind, External) else "" for kind in kinds]
     types = [Relation if name == "DataFrame" else _TYPES.get(name) for name in names]
     if isinstance(value, Either) and value.may_be_other:
@@ -186,7 +186,7 @@ _BUILTINS: dict[str, Callable[[Call], Value]] = {
     "str": lambda call: value if isinstance(value := call.arg(0, default=""), Mystery) else text_of(value),
     "repr": lambda call: text_of(call.arg(0), conversion="r"),
     "bool": lambda call: negated(negated(call.arg(0))),
-    "dict": lambda call: make_dict(call, call.arg(0, default=()), call.kwargs),
+    "dict": call_dict,
     "map": lambda call: each_result(call, call.arg(0), *call.args[1:]),
     "hasattr": lambda call: Mystery(about_columns=True),
     "globals": lambda call: call.scope.module,

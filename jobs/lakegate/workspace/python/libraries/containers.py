@@ -46,7 +46,7 @@ def dict_method(entries: Entries, call: Call) -> Value:
     if name in ("copy", "asDict"):
         return make_dict(call, entries)
     if name == "update":
-        changes = make_dict(call, call.arg(0, default=()), call.kwargs)
+        changes = call_dict(call)
         entries.partial |= changes.partial
         for changed, value in changes.items():
             flow.store(entries, changed, value)
@@ -59,6 +59,11 @@ def dict_method(entries: Entries, call: Call) -> Value:
     if flow.may_change(entries, name == "pop" and is_key(key)):
         entries.pop(key, None)
     return found
+
+
+def call_dict(call: Call) -> Entries:
+    """What `dict` makes of the call's arguments."""
+    return make_dict(call, call.arg(0, default=()), call.kwargs)
 
 
 def make_dict(call: Call, start: Value, named: dict[str, Value] | None = None) -> Entries:

@@ -33,38 +33,38 @@ def call_function(module: str, call: Call) -> Value:
         write_delta(call.text(0, "table_or_uri"), call.arg(1, "data"), call)
         return None
     if name == "DeltaTable" and call.arg(0) is not SPARK:
-        return Table(call.text(0, "table_uri"))
+        return _DeltaTable(call.text(0, "table_uri"))
     if not module.endswith("DeltaTable") or top not in ("delta", "deltalake"):
         return NotImplemented
     if name in ("isDeltaTable", "is_deltatable"):
         call.session.tests_for(call.text(int(top == "delta"), "identifier", "table_uri"))
     if name == "forName":
-        return Table(call.table(1, "tableOrViewName"))
+        return _DeltaTable(call.table(1, "tableOrViewName"))
     if name == "forPath":
-        return Table(call.text(1, "path"))
+        return _DeltaTable(call.text(1, "path"))
     if top == "deltalake" and name == "create":
         call.session.write(call.text(0, "table_uri"), call.at, WriteKind.CREATE)
-        return Table(call.text(0, "table_uri"))
+        return _DeltaTable(call.text(0, "table_uri"))
     return _Builder(_BUILDERS[name], call) if name in _BUILDERS else MYSTERY
 
 
 def write_delta(path: str, data: Value, call: Call) -> None:
     """Without Spark: deltalake's function, or polars' method."""
-    target = table.target if isinstance(table := call.arg(0), Table) else path
+    target = table.target if isinstance(table := call.arg(0), _DeltaTable) else path
     overwrites = call.kwargs.get("mode") == "overwrite"
     replaces = overwrites and call.kwargs.get("schema_mode") == "overwrite"
     kind = WriteKind.REPLACE if replaces else WriteKind.OVERWRITE if overwrites else WriteKind.APPEND
     call.session.write(target, call.at, kind, Opaque((as_relation(data),)))
 
 
-class Table(Model):
+class _DeltaTable(Model):
     def __init__(self, target: Target, alias: str = "") -> None:
         self.target = target
         self.alias = alias
 
     def call(self, call: Call) -> Value:
         if call.name == "alias":
-            return Table(self.target, call.text(0, "aliasName"))
+            return _DeltaTable(self.target, call.text(0, "aliasName"))
         if call.name == "merge":
             return _Merge(self, call)
         if call.name == "toDF":
@@ -78,7 +78,7 @@ class Table(Model):
 
 
 class _Merge(Model):
-    def __init__(self, table: Table, call: Call) -> None:
+    def __init__(self, table: _DeltaTable, call: Call) -> None:
         self._table, self._at = table, call.at
         self._source = as_relation(call.arg(0, "source"))
         self._both: Relation = Join((Aliased((UNTRACED,), table.alias), self._source))
@@ -130,5 +130,5 @@ class _Builder(Model):
             target = state.get("name", state.get("path"))
             target = target if isinstance(target, str | tuple) else (HOLE,)
             call.session.write(target, call.at, self._kind, state["rows"])
-            return Table(target)
+            return _DeltaTable(target)
         return self

@@ -8,7 +8,7 @@ from lakegate.workspace.python.calls import Call, Model
 from lakegate.workspace.python.libraries.frames import METHODS, filtered, frame_method, project
 from lakegate.workspace.python.libraries.functions import column, columns_in
 from lakegate.workspace.python.libraries.spark import SPARK
-from lakegate.workspace.python.libraries.writers import Writer
+from lakegate.workspace.python.libraries.writers import FrameWriter
 from lakegate.workspace.python.objects import Method
 from lakegate.workspace.values import Mystery, Value
 
@@ -27,7 +27,7 @@ class _Nulls(Model):
 
 def frame_attribute(frame: Relation, name: str, call: Call) -> Value:
     if name in ("write", "writeStream"):
-        return Writer(frame, call)
+        return FrameWriter(frame, call)
     if name == "columns":
         schema = call.session.tracer.schema(frame)
         call.session.flow.budget.spend(len(schema.columns) // 4)

@@ -22,7 +22,7 @@ from lakegate.workspace.columns.scalars import ANYTHING, Computed, Named, Ref, S
 from lakegate.workspace.names import HOLE
 from lakegate.workspace.python.calls import Call, Model
 from lakegate.workspace.python.libraries.functions import column, columns_in, expression
-from lakegate.workspace.python.libraries.writers import Writer
+from lakegate.workspace.python.libraries.writers import FrameWriter
 from lakegate.workspace.python.operators import elements, sequence
 from lakegate.workspace.python.strings import is_known
 from lakegate.workspace.values import MYSTERY, Mystery, Value, as_relation, derived, is_partial
@@ -249,5 +249,5 @@ METHODS: dict[str, Callable[[Relation, Call], Value]] = {
     "toDF": _relabelled,
     "transform": _transformed,
     "randomSplit": lambda frame, call: tuple(frame for _ in elements(call.arg(0, "weights"))[0]),
-    "writeTo": lambda frame, call: Writer(frame, call, table=call.table(0, "table")),
+    "writeTo": lambda frame, call: FrameWriter(frame, call, table=call.table(0, "table")),
 }

@@ -23,10 +23,6 @@ class Options(Model):
     def option(self, key: str) -> Value:
         return self._options.get(key)
 
-    def is_on(self, key: str) -> bool:
-        value = self._options.get(key)
-        return value is True or (isinstance(value, str) and value.lower() == "true")
-
     def format(self, call: Call) -> str:
         """That of a method such as `csv`, or else the option's."""
         chosen = call.name if call.name in (*FILE_FORMATS, "xml") else self._options.get("format", "delta")

@@ -13,14 +13,14 @@ from lakegate.workspace.values import Value
 _SELF_DESCRIBING = ("delta", "parquet", "orc")
 
 
-class Reader(Model):
+class FrameReader(Model):
     """Each use starts with no options."""
 
     def call(self, call: Call) -> Value:
-        return _Reading(call).call(call)
+        return _ReadOptions(call).call(call)
 
 
-class _Reading(Options):
+class _ReadOptions(Options):
     def call(self, call: Call) -> Value:
         self.gather(call)
         if call.name in ("table", "synapsesql"):

@@ -8,7 +8,7 @@ from lakegate.workspace.limits import MAX_RANGE
 from lakegate.workspace.model import WriteKind
 from lakegate.workspace.names import HOLE
 from lakegate.workspace.python.calls import Call, Model
-from lakegate.workspace.python.libraries.readers import Reader
+from lakegate.workspace.python.libraries.readers import FrameReader
 from lakegate.workspace.python.libraries.struct_types import columns_of, with_schema
 from lakegate.workspace.python.objects import Class, Instance
 from lakegate.workspace.python.operators import elements
@@ -97,4 +97,4 @@ class _Settings(Model):
 
 
 SPARK = _Spark()
-_PARTS = {"read": Reader(), "readStream": Reader(), "catalog": _Catalog(), "conf": _Settings()}
+_PARTS = {"read": FrameReader(), "readStream": FrameReader(), "catalog": _Catalog(), "conf": _Settings()}

@@ -17,7 +17,7 @@ from lakegate.workspace.names import HOLE
 from lakegate.workspace.python.calls import Call, Model
 from lakegate.workspace.python.libraries import patterns
 from lakegate.workspace.python.libraries.builtin import each_result
-from lakegate.workspace.python.libraries.containers import make_dict
+from lakegate.workspace.python.libraries.containers import call_dict, make_dict
 from lakegate.workspace.python.libraries.plain import from_plain, to_plain
 from lakegate.workspace.python.objects import Class, Function, Instance, Method, Partial
 from lakegate.workspace.python.operators import check_size, elements, sequence
@@ -64,7 +64,7 @@ class _Template(Model):
         self._text = call.text(0, "template")
 
     def call(self, call: Call) -> Value:
-        given = make_dict(call, call.arg(0, default=()), call.kwargs)
+        given = call_dict(call)
         shown = {key: text if isinstance(text := text_of(value), str) else HOLE for key, value in given.items()}
         check_length(len(self._text) + self._text.count("$") * max(map(len, shown.values()), default=0))
         template = Template(self._text)
@@ -201,10 +201,6 @@ def _copy(call: Call) -> Value:
     return make_dict(call, value) if isinstance(value, dict) else value
 
 
-def _dict(call: Call) -> Value:
-    return make_dict(call, call.arg(0, default=()), call.kwargs)
-
-
 _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     "functools.partial": lambda call: Partial(call.arg(0), tuple(call.args[1:]), call.kwargs),
     "functools.reduce": _reduce,
@@ -239,7 +235,7 @@ _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     "dataclasses.field": _field,
     "threading.Thread": _thread,
     **dict.fromkeys(("copy.copy", "copy.deepcopy"), _copy),
-    **dict.fromkeys(("collections.OrderedDict", "pyspark.sql.Row", "pyspark.sql.types.Row"), _dict),
-    "types.SimpleNamespace": lambda call: Instance(_dict(call)),
+    **dict.fromkeys(("collections.OrderedDict", "pyspark.sql.Row", "pyspark.sql.types.Row"), call_dict),
+    "types.SimpleNamespace": lambda call: Instance(call_dict(call)),
     **dict.fromkeys(("tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.notebook.tqdm"), lambda call: call.arg(0, "iterable")),
 }

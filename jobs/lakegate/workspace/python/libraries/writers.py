@@ -8,7 +8,7 @@ from lakegate.workspace.names import FILE_FORMATS, HOLE
 from lakegate.workspace.python.calls import Call
 from lakegate.workspace.python.libraries.functions import columns_in
 from lakegate.workspace.python.libraries.options import Options
-from lakegate.workspace.values import MYSTERY, Value, options_of
+from lakegate.workspace.values import MYSTERY, Value, is_true, options_of
 
 _WRITE_TO = {
     **dict.fromkeys(("create", "replace", "createOrReplace"), WriteKind.REPLACE),
@@ -17,7 +17,7 @@ _WRITE_TO = {
 }
 
 
-class Writer(Options):
+class FrameWriter(Options):
     def __init__(self, frame: Relation, call: Call, table: Sequence[str] | None = None) -> None:
         super().__init__(call)
         self._frame = frame
@@ -60,7 +60,9 @@ class Writer(Options):
         )
         mode = mode.lower() if isinstance(mode, str) else ""
         if mode == "overwrite":
-            replaces = (self.is_on("overwriteschema") or self._makes_files(call)) and not self.option("replacewhere")
+            replaces = (is_true(self.option("overwriteschema")) or self._makes_files(call)) and not self.option(
+                "replacewhere"
+            )
             return WriteKind.REPLACE if replaces else WriteKind.OVERWRITE
         if mode == "ignore":
             return WriteKind.CREATE

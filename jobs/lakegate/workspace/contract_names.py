@@ -10,6 +10,7 @@ from lakegate.guids import is_guid
 from lakegate.workspace.declared import declared_outputs
 from lakegate.workspace.estate import Estate
 from lakegate.workspace.items.files import file_name
+from lakegate.workspace.model import DEFAULT_SCHEMA
 from lakegate.workspace.tables import Table
 
 
@@ -82,7 +83,7 @@ class _Contracts:
 
     def _spells_out(self, name: str, table: Table) -> bool:
         qualifiers = [] if table.is_folder else name_parts(name)[:-1]
-        schema = table.schema or "dbo"
+        schema = table.schema or DEFAULT_SCHEMA
         if len(qualifiers) > 1:
             return qualifiers[-1] == schema and (qualifiers[-2] == table.store or self._is_at(qualifiers[-2], table))
         if not qualifiers:
@@ -92,7 +93,7 @@ class _Contracts:
         if table.store == qualifiers[0]:
             return not table.schema
         return any(
-            (location.lakehouse or "").lower() == table.store and (location.schema or "dbo").lower() == schema
+            (location.lakehouse or "").lower() == table.store and (location.schema or DEFAULT_SCHEMA).lower() == schema
             for location in self._locations.get(qualifiers[0], ())
             if table.store
         )
@@ -109,4 +110,6 @@ class _Contracts:
         qualifiers = [] if table.is_folder else name_parts(name)[:-1]
         if table.schema:
             return not table.store and qualifiers[-1:] == [table.schema]
-        return qualifiers in ([], ["dbo"]) or (len(qualifiers) == 1 and qualifiers[0] in table.store.split("_"))
+        return qualifiers in ([], [DEFAULT_SCHEMA]) or (
+            len(qualifiers) == 1 and qualifiers[0] in table.store.split("_")
+        )
