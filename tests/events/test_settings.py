@@ -1,18 +1,33 @@
 import re
 import shlex
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 
 import msgspec
 import pytest
 
+import lakegate
 from lakegate.api.remote.order import Order
 from lakegate.contracts import Payload, load_metadata, read_metadata
+from lakegate.contracts.events import Sink
+from lakegate.events import sinks
 from lakegate.events.audit import AuditRecord
 from tests.support import cli
 
 PAGE = (Path(__file__).parents[2] / "docs" / "events.md").read_text(encoding="utf-8")
 SECRET = "https://hooks.example.com/s3cret"
 MAIL = "email: {host: h, from: a@example.com"
+
+
+def test_a_sink_is_its_module_and_its_settings_and_nothing_else_names_it():
+    modules = (import_module(each.name) for each in iter_modules(sinks.__path__, f"{sinks.__name__}."))
+    kinds = {module.__name__.rpartition(".")[2] for module in modules if hasattr(module, "open_sink")}
+    assert kinds == set(Sink.__struct_fields__)
+    package = Path(lakegate.__file__).parent
+    naming = re.compile(r"""[."'](teams|slack|azure_monitor)\b|\bazure_monitor:""")
+    files = [file.relative_to(package) for file in package.rglob("*.py") if naming.search(file.read_text("utf-8"))]
+    assert [file.as_posix() for file in files if file.parent.name != "sinks"] == ["contracts/events.py"]
 
 
 @pytest.mark.parametrize(

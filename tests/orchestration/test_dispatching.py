@@ -9,7 +9,7 @@ import pytest
 from lakegate import LakegateError
 from lakegate.orchestration.dispatching import MOST_TRIES
 from lakegate.orchestration.errors import NoVerdict
-from lakegate.orchestration.store.schema import notices, triggers
+from lakegate.orchestration.store.schema import alerts, triggers
 from lakegate.results import ParentRun, Status
 from tests.fabric.stand_in.server import Response, Server
 from tests.orchestration.site import Died, binding, dag_run, tell
@@ -150,7 +150,7 @@ def test_a_failure_reaches_a_chat_channel_whose_url_stays_out_of_the_log(site, m
     tell(watcher, "airflow", dag_run("failed"))
     for _ in range(3):
         watcher.run_once()
-        site.let_time_pass(notices)
+        site.let_time_pass(alerts)
     channel.close()
     assert ["load_orders failed in prod" in str(each.json) for each in channel.requests] == [True, True]
     assert [words for words in ("has not reached chat", "hook-key") if words in str(site.log)] == [
@@ -165,6 +165,6 @@ def test_an_alert_is_sent_again_to_the_sink_that_missed_it_and_to_no_other(site)
     watcher.run_once()
     (site.folder / "sales.jsonl").rmdir()
     for _ in range(2):
-        site.let_time_pass(notices)
+        site.let_time_pass(alerts)
         watcher.run_once()
     assert (len(site.alerts("sales")), len(site.alerts("rest"))) == (1, 1)

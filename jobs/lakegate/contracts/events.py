@@ -1,21 +1,30 @@
 """The part of `lakegate.yml` that names sinks, and says which events go to which."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple, get_args
 
 from msgspec import field, structs
 
 from lakegate.contracts.scalars import Count
 from lakegate.contracts.secrets import Secret
 from lakegate.contracts.section import Section
+from lakegate.contracts.shapes import keys_of
+from lakegate.wording import listed
 
 _ADDRESS = re.compile(r"(?<![\w.+'-])[\w.+'-]{1,64}@[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63})*", re.IGNORECASE)
+_WEB_ADDRESS = re.compile(r"https?://[^\s/@?#]+(/[^\s?#]*)?")
 
 
-class Webhook(Section, frozen=True, kw_only=True):
+class SinkSettings(Section, frozen=True, kw_only=True):
+    def problems(self) -> Iterator[str]:
+        """Each follows "The sink NAME". None quotes a URL, which may hold a key."""
+        return iter(())
+
+
+class Webhook(SinkSettings, frozen=True, kw_only=True):
     url: Annotated[Secret, "Names the URL, which often holds a key."]
     token: Annotated[Secret | None, "Names a bearer token."] = None
 
@@ -26,7 +35,7 @@ class Security(StrEnum):
     NONE = "none"
 
 
-class Email(Section, frozen=True, kw_only=True):
+class Email(SinkSettings, frozen=True, kw_only=True):
     host: Annotated[str, "An SMTP server."]
     port: Annotated[Count | None, "587, 465 or 25 by default, as `security` implies."] = None
     security: Annotated[Security, "`none` is for a relay that needs no password."] = Security.STARTTLS
@@ -35,14 +44,27 @@ class Email(Section, frozen=True, kw_only=True):
     sender: Annotated[str, "The address that the mail comes from."] = field(name="from")
     to: Annotated[tuple[str, ...], "By default, the owner's or the consumer's own address."] = ()
 
+    def problems(self) -> Iterator[str]:
+        if any(len(addresses_in([text])) != 1 for text in (self.sender, *self.to)):
+            yield "needs one e-mail address in from, and one in each item of to"
+        if self.password and self.security is Security.NONE:
+            yield "would send its password in the clear. Use starttls or tls"
+        if self.username and not self.password:
+            yield "has a username, and no password"
+        if self.port is not None and not 0 < self.port < 65536:
+            yield "needs a port from 1 to 65535"
 
-class OpenLineage(Section, frozen=True, kw_only=True):
+
+class OpenLineage(SinkSettings, frozen=True, kw_only=True):
     url: Annotated[str, "The server, such as https://marquez.example.com."]
     endpoint: Annotated[str, "The path on it that takes an event."] = "api/v1/lineage"
     token: Annotated[Secret | None, "Names a bearer token."] = None
 
+    def problems(self) -> Iterator[str]:
+        return _url_problems(self.url)
 
-class AzureMonitor(Section, frozen=True, kw_only=True):
+
+class AzureMonitor(SinkSettings, frozen=True, kw_only=True):
     endpoint: Annotated[str, "The logs ingestion endpoint of the data collection rule."]
     rule: Annotated[str, "The rule's immutable id, which starts with dcr-."]
     stream: Annotated[str, "The rule's input stream."] = "Custom-LakegateAudit"
@@ -50,25 +72,49 @@ class AzureMonitor(Section, frozen=True, kw_only=True):
     client_id: str | None = None
     client_secret: Secret | None = None
 
+    def problems(self) -> Iterator[str]:
+        principal = (self.tenant_id, self.client_id, self.client_secret)
+        if any(principal) and not all(principal):
+            yield "needs all of tenant_id, client_id and client_secret, or none"
+        yield from _url_problems(self.endpoint)
+
+
+class OnlyUnder(NamedTuple):
+    """The one key of `Events` that may name a kind of sink. A kind with none takes any event."""
+
+    key: str
+
 
 class Sink(Section, frozen=True, kw_only=True):
     """Exactly one of these keys. The file of the same name in `events/sinks/` does the sending."""
 
-    teams: Annotated[Secret | None, "Names the URL of a Teams Workflows webhook."] = None
-    slack: Annotated[Secret | None, "Names the URL of a Slack incoming webhook."] = None
-    email: Email | None = None
+    teams: Annotated[Secret | None, "Names the URL of a Teams Workflows webhook.", OnlyUnder("routes")] = None
+    slack: Annotated[Secret | None, "Names the URL of a Slack incoming webhook.", OnlyUnder("routes")] = None
+    email: Annotated[Email | None, OnlyUnder("routes")] = None
     webhook: Annotated[Webhook | None, "Each event is posted as JSON."] = None
     file: Annotated[str | None, "A .jsonl file to append to, or a folder here or in OneLake."] = None
-    openlineage: Annotated[OpenLineage | None, "A server that takes OpenLineage events, such as Marquez."] = None
-    azure_monitor: Annotated[AzureMonitor | None, "The Logs Ingestion API, for Log Analytics and Sentinel."] = None
+    openlineage: Annotated[
+        OpenLineage | None, "A server that takes OpenLineage events, such as Marquez.", OnlyUnder("lineage")
+    ] = None
+    azure_monitor: Annotated[
+        AzureMonitor | None, "The Logs Ingestion API, for Log Analytics and Sentinel.", OnlyUnder("audit")
+    ] = None
 
     @property
     def given(self) -> dict[str, Any]:
         return {key: settings for key, settings in structs.asdict(self).items() if settings}
 
+    @classmethod
+    def only_under(cls, kind: str) -> str | None:
+        return next((note.key for note in get_args(keys_of(cls)[kind].annotation) if isinstance(note, OnlyUnder)), None)
 
-ONLY_FOR = {"teams": "routes", "slack": "routes", "email": "routes", "openlineage": "lineage", "azure_monitor": "audit"}
-"""The one key of `Events` that may name a sink of each kind. The other kinds take any event."""
+    def problems(self) -> Iterator[str]:
+        if len(self.given) != 1:
+            yield f"needs exactly one of {listed(self.__struct_fields__, 'or')}"
+        for settings in self.given.values():
+            yield from settings.problems() if isinstance(settings, SinkSettings) else ()
+        if self.file and "://" in self.file and (not self.file.startswith("abfss://") or is_single_file(self.file)):
+            yield "needs a path on this machine, or the abfss URL of a folder in OneLake"
 
 
 class Trouble(StrEnum):
@@ -115,6 +161,11 @@ class Events(Section, frozen=True, kw_only=True):
 
     def route(self, *names: str) -> list[str]:
         return self.sinks_among(sum(self.routes_of(*names), ()))
+
+
+def _url_problems(url: str) -> Iterator[str]:
+    if not _WEB_ADDRESS.fullmatch(url):
+        yield "needs an http or https URL, with no user name or query"
 
 
 def addresses_in(texts: Iterable[str]) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from lakegate.contracts.orchestration import Orchestration, Suite
 from lakegate.errors import LakegateError, MissingExtra, UsageError
 from lakegate.orchestration.errors import NoVerdict
-from lakegate.orchestration.model import Notice, Trigger, TriggerState
+from lakegate.orchestration.model import OwedAlert, Trigger, TriggerState
 from lakegate.orchestration.store import Store, StoreUnavailable
 from lakegate.orchestration.store.triggers import LEASE, LeaseLost
 from lakegate.results import Status
@@ -72,7 +72,7 @@ class Dispatcher:
         if trigger.tries < MOST_TRIES and not isinstance(error, NoVerdict | UsageError | MissingExtra):
             self._triggers.put_off(trigger, _FIRST_PAUSE * 2 ** (trigger.tries - 1), reason)
             return replace(trigger, state=TriggerState.PENDING, error=reason)
-        notice = Notice(
+        alert = OwedAlert(
             key=f"trigger/{trigger.id}",
             type="suite_not_checked",
             env=trigger.env,
@@ -80,7 +80,7 @@ class Dispatcher:
             detail=reason,
             suites=(trigger.suite,),
         )
-        self._triggers.fail(trigger, reason, notice)
+        self._triggers.fail(trigger, reason, alert)
         return replace(trigger, state=TriggerState.FAILED, error=reason)
 
     @contextmanager

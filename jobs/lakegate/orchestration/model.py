@@ -146,8 +146,8 @@ class PollStatus(Struct, frozen=True, kw_only=True):
         return "Polling has stopped." if self.is_overdue else None
 
 
-class Notice(Struct, frozen=True, kw_only=True):
-    """Something that people should hear of."""
+class OwedAlert(Struct, frozen=True, kw_only=True):
+    """Trouble that owners should hear of, as the store keeps it until every sink has the alert."""
 
     key: str
     """The same for every sighting of the same trouble, which is then told once."""

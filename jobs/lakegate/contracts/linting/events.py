@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from lakegate.contracts.events import ONLY_FOR, Events, Security, Sink, addresses_in, is_single_file
+from lakegate.contracts.events import Events, Sink
 from lakegate.contracts.metadata import KeyPath, Metadata
 from lakegate.results import Finding, Severity
 from lakegate.wording import did_you_mean, listed
 
 _LONGEST_WAIT = 600
-_WEB_ADDRESS = re.compile(r"https?://[^\s/@?#]+(/[^\s?#]*)?")
 
 _Problems = Iterator[tuple[KeyPath, str]]
 
@@ -18,7 +17,7 @@ def lint_events(metadata: Metadata) -> Iterator[Finding]:
     for name, environment in metadata.settings.environments.items():
         events, at = environment.events, ("environments", name, "events")
         for key, sink in events.sinks.items():
-            for problem in _sink_problems(sink):
+            for problem in sink.problems():
                 yield metadata.finding("invalid-sink", f"The sink {key} {problem}.", (*at, "sinks", key))
         for path, problem in (*_use_problems(events), *_setting_problems(events)):
             yield metadata.finding("invalid-events", problem, (*at, *path))
@@ -29,30 +28,6 @@ def lint_events(metadata: Metadata) -> Iterator[Finding]:
         if events.routes and (unheard := [who for who in _people(metadata) if not events.routes_of(*who)]):
             message = f"In {name}, no route takes {listed(who[0] for who in unheard)}. Add one, or a default."
             yield metadata.finding("no-route", message, (*at, "routes"), Severity.WARNING)
-
-
-def _sink_problems(sink: Sink) -> Iterator[str]:
-    """No message quotes a URL, which may hold a key."""
-    if len(sink.given) != 1:
-        yield f"needs exactly one of {listed(sink.__struct_fields__, 'or')}"
-    if mail := sink.email:
-        if any(len(addresses_in([text])) != 1 for text in (mail.sender, *mail.to)):
-            yield "needs one e-mail address in from, and one in each item of to"
-        if mail.password and mail.security is Security.NONE:
-            yield "would send its password in the clear. Use starttls or tls"
-        if mail.username and not mail.password:
-            yield "has a username, and no password"
-        if mail.port is not None and not 0 < mail.port < 65536:
-            yield "needs a port from 1 to 65535"
-    monitor = sink.azure_monitor
-    principal = (monitor.tenant_id, monitor.client_id, monitor.client_secret) if monitor else ()
-    if any(principal) and not all(principal):
-        yield "needs all of tenant_id, client_id and client_secret, or none"
-    url = (monitor and monitor.endpoint) or (sink.openlineage and sink.openlineage.url)
-    if url and not _WEB_ADDRESS.fullmatch(url):
-        yield "needs an http or https URL, with no user name or query"
-    if sink.file and "://" in sink.file and (not sink.file.startswith("abfss://") or is_single_file(sink.file)):
-        yield "needs a path on this machine, or the abfss URL of a folder in OneLake"
 
 
 def _uses(events: Events) -> list[tuple[KeyPath, tuple[str, ...]]]:
@@ -70,8 +45,8 @@ def _use_problems(events: Events) -> _Problems:
                 yield path, f"There is no sink called {shown}.{advice}"
                 continue
             for kind in events.sinks[known].given:
-                if ONLY_FOR.get(kind, path[0]) != path[0]:
-                    yield path, f"{known} is a sink of the kind {kind}, which goes under {ONLY_FOR[kind]} only."
+                if (key := Sink.only_under(kind)) not in (None, path[0]):
+                    yield path, f"{known} is a sink of the kind {kind}, which goes under {key} only."
 
 
 def _setting_problems(events: Events) -> _Problems:

@@ -7,9 +7,9 @@ from sqlalchemy import URL
 from lakegate.contracts import Metadata
 from lakegate.contracts.settings import Settings
 from lakegate.fabric.secrets import Secrets
+from lakegate.orchestration.store.alerts import OwedAlerts
 from lakegate.orchestration.store.bindings import Bindings, mirror_file
 from lakegate.orchestration.store.database import Database, StoreUnavailable
-from lakegate.orchestration.store.notices import Notices
 from lakegate.orchestration.store.polls import Polls
 from lakegate.orchestration.store.runs import Runs
 from lakegate.orchestration.store.triggers import Triggers
@@ -24,7 +24,7 @@ class Store:
         self.runs = Runs(self.database, settings.orchestration)
         self.triggers = Triggers(self.database)
         self.polls = Polls(self.database, settings.orchestration)
-        self.notices = Notices(self.database)
+        self.alerts = OwedAlerts(self.database)
 
 
 def open_store(metadata: Metadata, secrets: Secrets | None = None) -> Store:

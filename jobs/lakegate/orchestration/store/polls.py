@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection, Update, select, update
 
 from lakegate.contracts.orchestration import Orchestration, Provider
-from lakegate.orchestration.model import Notice, PollStatus
+from lakegate.orchestration.model import OwedAlert, PollStatus
+from lakegate.orchestration.store.alerts import add_alert
 from lakegate.orchestration.store.database import Database, insert
-from lakegate.orchestration.store.notices import add_notice
 from lakegate.orchestration.store.schema import polls
 
 FIRST_LOOK_BACK = timedelta(hours=1)
@@ -74,14 +74,14 @@ class Polls:
             counting = _updating(connection, provider, env).values(failures=polls.c.failures + 1, error=error)
             row = connection.execute(counting.returning(polls)).one()
             if row.failures == _FAILURES_BEFORE_ALERT:
-                notice = Notice(
+                alert = OwedAlert(
                     key=f"poll/{provider}/{env}/{row.attempted_at.isoformat()}",
                     type="polling_failed",
                     env=env,
                     title=f"Polling {provider} in {env} has failed {row.failures} times in a row",
                     detail=f"{error} Runs since {row.watermark:%Y-%m-%d %H:%M} UTC will be read once it works again.",
                 )
-                add_notice(connection, notice)
+                add_alert(connection, alert)
 
 
 def _updating(connection: Connection, provider: Provider, env: str) -> Update:

@@ -1,4 +1,4 @@
-"""Recording sightings of pipeline runs. A run, and the triggers or the notice that it is owed, commit together."""
+"""Recording sightings of pipeline runs. A run, and the triggers or the alert that it is owed, commit together."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, Row, select, update
 
 from lakegate.contracts.orchestration import Orchestration, Provider
-from lakegate.orchestration.model import Notice, PipelineRun, RunState, RunUpdate, Trigger
+from lakegate.orchestration.model import OwedAlert, PipelineRun, RunState, RunUpdate, Trigger
+from lakegate.orchestration.store.alerts import add_alert
 from lakegate.orchestration.store.bindings import bound_suites
 from lakegate.orchestration.store.database import Database, insert
-from lakegate.orchestration.store.notices import add_notice
 from lakegate.orchestration.store.schema import pipeline_runs
 from lakegate.orchestration.store.triggers import add_trigger, triggers_of
 from lakegate.wording import listed
@@ -55,7 +55,7 @@ class Runs:
             if seen.state is RunState.FAILED:
                 suites = bound_suites(connection, provider, env, seen.pipeline)
                 if suites or self._settings.alert_unbound:
-                    add_notice(connection, _failure(stored, seen, suites))
+                    add_alert(connection, _failure(stored, seen, suites))
             return []
 
     def recent(self, limit: int = 50) -> list[PipelineRun]:
@@ -101,9 +101,9 @@ def _changing(seen: RunUpdate) -> dict[str, Any]:
     return {name: getattr(seen, name) for name in ("state", "attempt", "updated_at", "started_at", "ended_at")}
 
 
-def _failure(stored: Row[Any], seen: RunUpdate, suites: list[str]) -> Notice:
+def _failure(stored: Row[Any], seen: RunUpdate, suites: list[str]) -> OwedAlert:
     unchecked = f" No check was started for {listed(suites)}." if suites else ""
-    return Notice(
+    return OwedAlert(
         key=f"run/{stored.id}/{seen.attempt.astimezone(UTC).isoformat()}",
         type="pipeline_failed",
         env=stored.env,

@@ -97,8 +97,8 @@ polls = Table(
     Column("error", Text),
 )
 
-notices = Table(
-    "notices",
+alerts = Table(
+    "notices",  # The stored name, which stays.
     TABLES,
     Column("key", Text, primary_key=True),
     Column("type", Text, nullable=False),

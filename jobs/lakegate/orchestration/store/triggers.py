@@ -8,9 +8,9 @@ from uuid import uuid4
 from sqlalchemy import Connection, Row, select, update
 
 from lakegate.errors import LakegateError
-from lakegate.orchestration.model import Notice, Trigger, TriggerState
+from lakegate.orchestration.model import OwedAlert, Trigger, TriggerState
+from lakegate.orchestration.store.alerts import add_alert
 from lakegate.orchestration.store.database import Database, insert
-from lakegate.orchestration.store.notices import add_notice
 from lakegate.orchestration.store.schema import pipeline_runs, triggers
 from lakegate.results import ParentRun, Status
 
@@ -54,16 +54,16 @@ class Triggers:
     def put_off(self, trigger: Trigger, pause: timedelta, error: str) -> None:
         self._change(trigger, state=TriggerState.PENDING, due_at=datetime.now(UTC) + pause, error=error)
 
-    def fail(self, trigger: Trigger, error: str, notice: Notice) -> None:
-        self._change(trigger, notice, state=TriggerState.FAILED, due_at=None, error=error, note=None)
+    def fail(self, trigger: Trigger, error: str, alert: OwedAlert) -> None:
+        self._change(trigger, alert, state=TriggerState.FAILED, due_at=None, error=error, note=None)
 
-    def _change(self, trigger: Trigger, notice: Notice | None = None, **values: Any) -> None:
+    def _change(self, trigger: Trigger, alert: OwedAlert | None = None, **values: Any) -> None:
         held = update(triggers).filter_by(id=trigger.id, tries=trigger.tries, state=TriggerState.RUNNING)
         with self._database.transaction() as connection:
             if not connection.execute(held.values(values)).rowcount:
                 raise LeaseLost(f"Another process has taken over check {trigger.check_run_id}.")
-            if notice:
-                add_notice(connection, notice)
+            if alert:
+                add_alert(connection, alert)
 
 
 def add_trigger(connection: Connection, pipeline_run_id: int, attempt: datetime, suite: str) -> bool:
