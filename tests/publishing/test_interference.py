@@ -8,6 +8,8 @@ import pytest
 from deltalake import DeltaTable
 
 from lakegate import LakegateError, PublicationBlocked, PublicationUnknown, PublicationUnsettled
+from lakegate.lakehouse import delta
+from lakegate.lakehouse.commit_log import CommitLog
 from lakegate.lakehouse.lakehouse import Lakehouse
 from lakegate.publishing.quarantine import Quarantine
 from lakegate.publishing.quarantine_name import quarantine_name
@@ -66,7 +68,8 @@ def test_only_the_history_says_whether_a_commit_failed(sandbox, spark, monkeypat
         patch.setattr(Target, "commit", lambda *arguments: fail(commit(*arguments)))
         assert lake.publish(spark.range(1), "t", "append").delta_version == 0
 
-        patch.setattr(Target, "_commits_since", fail)
+        patch.setattr(CommitLog, "first_action", fail)
+        patch.setattr(delta, "history", fail)
         with pytest.raises(PublicationUnknown):
             lake.publish(spark.range(2), "t", "append")
     assert lake.quarantine("t").count() == 0

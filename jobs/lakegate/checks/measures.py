@@ -1,6 +1,5 @@
 """What a check needs to know. A check only describes its measures, so that checks can share the work."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -8,6 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from lakegate.contracts.sql import OWN_TABLE
+from lakegate.digest import digest
 from lakegate.lakehouse.quoting import all_of
 from lakegate.lakehouse.shape import Field
 from lakegate.lakehouse.statistics import Statistics
@@ -63,7 +63,7 @@ class Lookup:
 
     @property
     def view(self) -> str:
-        return f"lakegate_lookup_{hashlib.sha256(self.sql.encode()).hexdigest()[:16]}"
+        return f"lakegate_lookup_{digest(self.sql)}"
 
 
 class Sieve(NamedTuple):

@@ -6,7 +6,6 @@ commit that is due a checkpoint.
 
 from __future__ import annotations
 
-import hashlib
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
@@ -16,6 +15,7 @@ from uuid import uuid4
 
 from msgspec import json
 
+from lakegate.digest import digest
 from lakegate.evidence.tables import Row
 from lakegate.lakehouse.commit_log import CommitLog
 from lakegate.lakehouse.delta import MOST_TRIES
@@ -39,7 +39,7 @@ class Appender:
         self._transaction = transaction
         self._types = {name: sql.lower().replace("bigint", "long") for name, sql in rows[0].columns().items()}
         # Its commits say which columns were found fit to write, so that the next writer need not look again.
-        self._stamp = hashlib.sha256(json.encode(self._types)).hexdigest()[:16]
+        self._stamp = digest(self._types)
 
     def append(self, state: Callable[[], DeltaState | None]) -> bool:
         """False if it has added nothing, and Spark must."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from typing import Any, Self
 
 from msgspec import json
@@ -40,6 +41,13 @@ class CommitLog:
         if (text := self._files.read(self._file(version))) is None:
             return None
         return {kind: fields for line in json.Decoder().decode_lines(text) for kind, fields in line.items()}
+
+    def first_action(self, version: int) -> dict[str, Any]:
+        """Without reading the rest, which may be long. In a commit that Spark made, it is `commitInfo`."""
+        with closing(
+            self._store.readAsIterator(self._files.path(self._file(version)), self._files.settings())
+        ) as lines:
+            return dict(json.decode(lines.next()))
 
     def commit(self, version: int, actions: Iterable[Mapping[str, Any]]) -> bool:
         """False if another writer has taken that version."""

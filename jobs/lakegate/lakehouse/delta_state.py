@@ -5,8 +5,8 @@ Delta has no public API for these, so this reaches into its classes. Whoever use
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -14,12 +14,16 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct, json
 
+from lakegate.digest import digest
 from lakegate.lakehouse.statistics import Statistics, StoredNames, stored_names
+from lakegate.lakehouse.workbench import frame_of
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 MOST_FILES = 20_000
+# Up to this size, reading a whole table costs less than asking Spark which of its files to skip.
+_SMALL_TABLE_BYTES = 16 * 2**20
 
 
 class TooManyFiles(Exception):
@@ -36,8 +40,7 @@ class _Add(Struct, rename="camel"):
 
     @property
     def key(self) -> str:
-        facts = [self.path, self.size, self.modification_time, self.deletion_vector]
-        return hashlib.sha256(json.encode(facts, order="sorted")).hexdigest()[:20]
+        return digest(self.path, self.size, self.modification_time, self.deletion_vector)
 
     def statistics(self, names: StoredNames) -> Statistics:
         deleted = self.deletion_vector["cardinality"] if self.deletion_vector else 0
@@ -100,27 +103,44 @@ class DeltaState:
 
     def read(self, keys: Collection[str]) -> DataFrame:
         """The rows of some files, read by Delta, so with deletion vectors, column mapping and partition values."""
-        from pyspark.sql import DataFrame
+        if len(keys) == len(self.files):
+            return self._read(self._adds)
+        return self._read([self._adds.get(position) for position in sorted(self.files[key].position for key in keys)])
 
-        adds = self._adds
-        if len(keys) < len(self.files):
-            adds = [adds.get(position) for position in sorted(self.files[key].position for key in keys)]
+    def read_if_small(self) -> DataFrame | None:
+        """Every row, as a DataFrame for which Delta starts no job to choose files."""
+        with suppress(Exception):
+            if self._listed_adds is not None and self._checksum.tableSizeBytes() <= _SMALL_TABLE_BYTES:
+                return self._read(self._listed_adds)
+        return None
+
+    def _read(self, adds: Any) -> DataFrame:
         nothing = getattr(self._jvm, "scala.Option").empty()
         rows = self._snapshot.deltaLog().createDataFrame(
             self._snapshot, self._jvm.PythonUtils.toSeq(adds), False, nothing
         )
-        return DataFrame(rows, self._session)
+        return frame_of(rows.queryExecution().analyzed(), self._session)
 
     @cached_property
     def _keys(self) -> dict[str, str]:
         return {file.path: key for key, file in self.files.items()}
 
     @cached_property
-    def _adds(self) -> Any:
-        # A small table's checksum file lists its files, which saves Delta from replaying the log.
+    def _checksum(self) -> Any:
         checksum = self._snapshot.checksumOpt()
-        if checksum.isDefined() and (listed := checksum.get().allFiles()).isDefined():
-            return getattr(self._jvm, "scala.collection.JavaConverters").seqAsJavaList(listed.get().toVector())
+        return checksum.get() if checksum.isDefined() else None
+
+    @cached_property
+    def _listed_adds(self) -> Any:
+        """If a table has few files, its checksum file lists them, which saves Delta from replaying the log."""
+        if self._checksum is None or not (listed := self._checksum.allFiles()).isDefined():
+            return None
+        return getattr(self._jvm, "scala.collection.JavaConverters").seqAsJavaList(listed.get().toVector())
+
+    @cached_property
+    def _adds(self) -> Any:
+        if self._listed_adds is not None:
+            return self._listed_adds
         adds = self._snapshot.allFiles().coalesce(1).takeAsList(MOST_FILES + 1)
         if adds.size() > MOST_FILES:
             raise TooManyFiles

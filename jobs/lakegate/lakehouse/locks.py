@@ -1,6 +1,5 @@
 """One writer at a time, across processes and machines."""
 
-import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +8,7 @@ from threading import Event, Thread
 
 from filelock import FileLock, Timeout
 
+from lakegate.digest import digest
 from lakegate.errors import LakegateError
 from lakegate.lakehouse.hadoop import HadoopFiles
 from lakegate.lakehouse.locations import is_url
@@ -32,7 +32,7 @@ def locked(files: HadoopFiles, folder: str, name: str) -> Iterator[None]:
 
 
 def _path(folder: str, name: str) -> str:
-    return f"{folder}/{hashlib.sha256(name.encode()).hexdigest()[:24]}"
+    return f"{folder}/{digest(name)}"
 
 
 @contextmanager

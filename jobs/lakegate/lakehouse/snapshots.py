@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import starmap
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from lakegate.contracts.datatypes import DataType
 from lakegate.contracts.names import is_folder
+from lakegate.digest import digest
 from lakegate.errors import LakegateError, TableNotFound
 from lakegate.lakehouse import delta
 from lakegate.lakehouse.address import Address
@@ -44,7 +44,7 @@ class Snapshot:
 
     @property
     def view(self) -> str:
-        return f"lakegate_pin_{hashlib.sha256(self.name.encode()).hexdigest()[:16]}"
+        return f"lakegate_pin_{digest(self.name)}"
 
     def edge(self, role: Role) -> Edge:
         return Edge(source=self.name, version=self.version, how="pinned", role=role)
@@ -78,6 +78,8 @@ class Snapshots:
         try:
             snapshot, frame = pin(self._lakehouse, self._bench, self._bench.session, name, self._versions.get(name))
             with without_values(f"read {name}"):
+                if snapshot.state and (whole := snapshot.state.read_if_small()) is not None:
+                    frame = whole
                 self._bench.define(snapshot.view, frame.selectExpr(*snapshot.columns))
         except LakegateError as error:
             return error

@@ -42,12 +42,15 @@ class Held(NamedTuple):
 
 def adopt(frame: DataFrame, session: SparkSession) -> DataFrame:
     """The same rows as a DataFrame of another session, with no view left in either."""
-    if frame.sparkSession is session:
-        return frame
+    return frame if frame.sparkSession is session else frame_of(frame._jdf.queryExecution().analyzed(), session)
+
+
+def frame_of(plan: Any, session: SparkSession) -> DataFrame:
+    from pyspark.sql import DataFrame
+
     # Spark 4 moved the class.
     package = "org.apache.spark.sql" + ("" if session.version.startswith("3.") else ".classic")
-    datasets = getattr(session._jvm, f"{package}.Dataset")
-    return type(frame)(datasets.ofRows(session._jsparkSession, frame._jdf.queryExecution().analyzed()), session)
+    return DataFrame(getattr(session._jvm, f"{package}.Dataset").ofRows(session._jsparkSession, plan), session)
 
 
 class Workbench:
@@ -88,12 +91,13 @@ class Workbench:
     def hold(self, frame: DataFrame) -> Held:
         """Evaluate a DataFrame once, onto the executors. Losing one is then an error, never a second evaluation."""
         held = frame.localCheckpoint(eager=False)
-        rdd = held._jdf.queryExecution().logical().rdd()
-        self._held.append(rdd)
-        return Held(held, rdd.count())
+        plan = held._jdf.queryExecution().logical()
+        self._held.append(plan.rdd())
+        # Spark 3.5 cannot join two sets of held rows on a column that one took from the other, unless it has a new id.
+        return Held(frame_of(plan.newInstance(), frame.sparkSession), plan.rdd().count())
 
     def hold_as(self, view: str, frame: DataFrame) -> int:
         """Hold rows as a view that is joined to others, and count them."""
-        frame, rows = self.hold(frame)
-        self.define(view, frame.hint("broadcast") if rows <= MOST_ROWS_TO_BROADCAST else frame)
-        return rows
+        held = self.hold(frame)
+        self.define(view, held.frame.hint("broadcast") if held.rows <= MOST_ROWS_TO_BROADCAST else held.frame)
+        return held.rows

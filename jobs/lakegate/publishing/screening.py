@@ -128,8 +128,7 @@ class Screening:
             return table_checks(bench, self._policy, self._policy.table_rules, self._subject)
 
     def _without_held(self, holding: list[str], held: int) -> DataFrame:
-        # Spark 3.5 cannot join two sets of held rows on a column that one took from the other, unless it is aliased.
-        positions = self._bench.sql(f"SELECT {POSITION} AS {POSITION} FROM {MARKED} WHERE {breaks_any(holding)}")
+        positions = self._bench.sql(f"SELECT {POSITION} FROM {MARKED} WHERE {breaks_any(holding)}")
         batch = self._bench.session.table(OWN_TABLE)
         if held <= MOST_ROWS_TO_BROADCAST:
             return batch.join(positions.hint("broadcast"), POSITION, "left_anti")

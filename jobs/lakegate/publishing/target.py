@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from threading import RLock
 from typing import TYPE_CHECKING
 
 from lakegate.lakehouse import delta
+from lakegate.lakehouse.commit_log import CommitLog
 from lakegate.lakehouse.lakehouse import Lakehouse
 from lakegate.lakehouse.quoting import identifiers
 from lakegate.lakehouse.shape import Shape
@@ -23,7 +24,7 @@ from lakegate.lakehouse.workbench import (
 from lakegate.publishing.attempt import Attempt
 from lakegate.publishing.screening import TO_WRITE
 from lakegate.publishing.stamps import stamp, stamped_run
-from lakegate.publishing.writing import Write
+from lakegate.publishing.writing import CUSTOM, Write
 from lakegate.results.receipt import PublicationUnknown
 
 if TYPE_CHECKING:
@@ -79,6 +80,8 @@ class Target:
 
     def commits_of(self, attempt: Attempt) -> list[int]:
         """The versions that bear the attempt's stamp. Raises `PublicationUnknown` if the history cannot tell."""
+        if attempt.mode != CUSTOM and self._is_seen_in(attempt, attempt.base_version + 1):
+            return [attempt.base_version + 1]
         try:
             commits = self._commits_since(attempt.base_version)
         except Exception as error:
@@ -92,12 +95,20 @@ class Target:
 
     def has_lost(self, attempt: Attempt) -> bool:
         """Whether the table that an attempt committed to has been dropped since."""
-        if (version := attempt.receipt.delta_version) is None:
+        if (version := attempt.receipt.delta_version) is None or self._is_seen_in(attempt, version):
             return False
         with without_values(f"read the history of {self._table}"):
             commits = self._commits_since(version - 1)
         has_expired = version < min(commits, default=0)
         return not has_expired and stamped_run(commits.get(version)) != attempt.id
+
+    def _is_seen_in(self, attempt: Attempt, version: int) -> bool:
+        """A look at one commit, with no Spark job. False proves nothing."""
+        with suppress(Exception):
+            if self.address.path:
+                info = CommitLog(self._lakehouse, self.address.path).first_action(version)["commitInfo"]
+                return stamped_run(info["userMetadata"]) == attempt.id
+        return False
 
     def _commits_since(self, version: int) -> dict[int, str | None]:
         if not self._lakehouse.exists(self.address):

@@ -10,8 +10,8 @@ from lakegate.checks.measures import BadKeys, Measure, over
 from lakegate.checks.plan import Plan
 from lakegate.checks.shortcuts.answers import Sum
 from lakegate.checks.shortcuts.file_meter import FILE
-from lakegate.checks.shortcuts.memory import digest
 from lakegate.checks.shortcuts.survey import Survey
+from lakegate.digest import digest
 from lakegate.errors import LakegateError
 
 if TYPE_CHECKING:

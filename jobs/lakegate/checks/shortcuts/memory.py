@@ -4,13 +4,13 @@ It holds counts, times and hashes, and no cell value. It may be deleted at any t
 """
 
 import gzip
-import hashlib
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
 from msgspec import Struct, json
 
+from lakegate.digest import digest
 from lakegate.lakehouse.lakehouse import Lakehouse
 
 
@@ -48,10 +48,6 @@ class MemoryFile:
     def write(self, memory: Memory) -> None:
         with suppress(Exception):
             self._files.write(self._url, gzip.compress(json.encode(memory), compresslevel=1))
-
-
-def digest(*facts: object) -> str:
-    return hashlib.sha256(json.encode(facts, order="sorted")).hexdigest()[:24]
 
 
 def is_storable(value: Any) -> bool:

@@ -10,9 +10,9 @@ from lakegate.checks.judging import needs_of
 from lakegate.checks.measures import ROWS, BadKeys, Count, Expectation, LastWrite, Measure, Newest, Query
 from lakegate.checks.planning import Planned, sql_in
 from lakegate.checks.repeatable import is_repeatable
-from lakegate.checks.shortcuts.memory import digest
 from lakegate.contracts.rules import Rule, SqlRule
 from lakegate.contracts.sql import parse_query
+from lakegate.digest import digest
 from lakegate.lakehouse.snapshots import Snapshot
 
 

@@ -14,8 +14,9 @@ from lakegate.checks.planning import Planned
 from lakegate.checks.shortcuts.answers import Answer, NewestTime, RowsPerFile, RowsWithBadKeys
 from lakegate.checks.shortcuts.file_meter import FileMeter
 from lakegate.checks.shortcuts.files import Files
-from lakegate.checks.shortcuts.memory import Memory, MemoryFile, Tally, digest, is_storable, restored
+from lakegate.checks.shortcuts.memory import Memory, MemoryFile, Tally, is_storable, restored
 from lakegate.checks.shortcuts.naming import Name, names_of
+from lakegate.digest import digest
 from lakegate.errors import LakegateError
 from lakegate.lakehouse.snapshots import Snapshot
 from lakegate.lakehouse.workbench import Workbench
