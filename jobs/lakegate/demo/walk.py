@@ -82,7 +82,7 @@ def walk_through(
             "  lakegate quarantine show silver.customers --state copied --show-values --env local",
             '  lakegate quarantine replay silver.orders --set "customer_id = 1" --env local',
             "  lakegate check --env local --format html > report.html",
-            "  lakegate trace gold.daily_sales --env local",
+            "  lakegate trace silver.orders --env local",
             "  lakegate scan notebooks",
         ]
     )
