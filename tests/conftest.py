@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -6,11 +7,10 @@ from lakegate.lakehouse.local_spark import local_spark
 from tests.support.sandbox import Sandbox
 
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
-# Only Linux has huge pages.
-_JVM = (
-    "-XX:+UseParallelGC -XX:ReservedCodeCacheSize=512m -Xms2g -XX:+IgnoreUnrecognizedVMOptions "
-    "-XX:+UseTransparentHugePages"
-)
+_JVM = "-XX:+UseParallelGC -XX:ReservedCodeCacheSize=512m -Xms2g"
+if sys.platform == "linux":
+    # Hadoop starts a chmod for each file that it writes.
+    _JVM += " -XX:+UseTransparentHugePages -Djdk.lang.Process.launchMechanism=VFORK"
 
 
 def pytest_collection_modifyitems(items):
@@ -27,6 +27,8 @@ def spark(tmp_path_factory):
             "spark.master": "local[2]",
             "spark.driver.memory": "4g",
             "spark.driver.extraJavaOptions": _JVM,
+            # The default starts some ten processes for each commit. Tests with a Spark of their own still use it.
+            "spark.delta.logStore.file.impl": "io.delta.storage.LocalLogStore",
             "spark.sql.codegen.cache.maxEntries": "5000",
             "spark.sql.session.timeZone": "UTC",
             "spark.sql.shuffle.partitions": "2",

@@ -76,6 +76,16 @@ def test_a_folder_that_another_contract_spells_out_is_not_borrowed(directory, tm
     assert found.address("silver.orders").path == f"{tmp_path}/Tables/silver/orders"
 
 
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [("orders", "Did you mean silver.orders?"), ("visits", "Put silver or gold and a dot before it.")],
+)
+def test_a_bare_name_among_several_locations(directory, name, advice):
+    with pytest.raises(TableNotFound) as raised:
+        directory(governed=["silver.orders"], env="local").address(name)
+    assert str(raised.value) == f"{name} names no location. {advice}"
+
+
 def test_environments(directory, tmp_path, monkeypatch):
     local = directory("s/Tables/orders", env="Local")
     addresses = [local.address("silver.orders"), local.address("gold.x"), local.evidence("r"), local.quarantine("q")]

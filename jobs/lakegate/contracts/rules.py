@@ -14,6 +14,7 @@ from lakegate.contracts.scalars import Allowance
 from lakegate.contracts.value_rules import ValueRules
 
 COMPARISONS = ("expect_eq", "expect_ne", "expect_lt", "expect_le", "expect_gt", "expect_ge")
+TABLE_CHECK_KEYS = ("sql", "volume", "expectation")
 
 
 class Rule(Struct, frozen=True, kw_only=True):

@@ -44,9 +44,8 @@ class CommitLog:
 
     def first_action(self, version: int) -> dict[str, Any]:
         """Without reading the rest, which may be long. In a commit that Spark made, it is `commitInfo`."""
-        with closing(
-            self._store.readAsIterator(self._files.path(self._file(version)), self._files.settings())
-        ) as lines:
+        path = self._files.path(self._file(version))
+        with closing(self._store.readAsIterator(path, self._files.settings())) as lines:
             return dict(json.decode(lines.next()))
 
     def commit(self, version: int, actions: Iterable[Mapping[str, Any]]) -> bool:

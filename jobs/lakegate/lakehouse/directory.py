@@ -58,9 +58,7 @@ class Directory:
             return Address(path=f"{root_of(location, self._project)}/{name}")
         meanings = self._meanings(name)
         if meanings is None:
-            first = name_parts(name)[0]
-            advice = did_you_mean(first, self._locations) or " Add one to lakegate.yml."
-            raise TableNotFound(f"This environment has no location called {first}, for {name}.{advice}")
+            raise TableNotFound(self._why_unlocated(name))
         return self._settle(name, self._without_claimed(name, meanings), to_write)
 
     def name_of(self, path: str, catalogued: str | None = None) -> str:
@@ -105,6 +103,14 @@ class Directory:
     def advice_for_missing(self, address: Address) -> str:
         parent, _, name = (address.path or "").rpartition("/")
         return did_you_mean(name, set(self.folders(parent)) - {name}) if parent else ""
+
+    def _why_unlocated(self, name: str) -> str:
+        first, *rest = name_parts(name)
+        if rest:
+            advice = did_you_mean(first, self._locations) or " Add one to lakegate.yml."
+            return f"This environment has no location called {first}, for {name}.{advice}"
+        advice = did_you_mean(first, self._namesakes.get(first, ()))
+        return f"{name} names no location." + (advice or f" Put {listed(self._locations, 'or')} and a dot before it.")
 
     def _default_location(self) -> Location | None:
         distinct = set(self._locations.values())

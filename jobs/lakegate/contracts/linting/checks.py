@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lakegate.contracts.contract import Check
 from lakegate.contracts.metadata import Metadata
-from lakegate.contracts.rules import COMPARISONS, comparisons, value_demands
+from lakegate.contracts.rules import COMPARISONS, TABLE_CHECK_KEYS, comparisons, value_demands
 from lakegate.contracts.sql import parse_condition, parse_query
 from lakegate.results import Finding
 from lakegate.wording import listed
@@ -23,10 +23,11 @@ def _shape_problems(check: Check) -> Iterator[tuple[str, str, str]]:
     column_rules = [*value_demands(check)]
     column_rules += ["references"] * bool(check.references) + ["unique"] * (check.unique is True)
     row_rules = column_rules + [key for key in ("unique", "row") if getattr(check, key) and key not in column_rules]
-    table_rules = [key for key in ("sql", "volume", "expectation") if getattr(check, key)]
+    table_rules = [key for key in TABLE_CHECK_KEYS if getattr(check, key)]
 
     if not row_rules and not table_rules:
-        yield "empty-check", "name", "has no rule. Give it a column rule, unique, row, sql, volume or expectation"
+        choices = listed(["a column rule", "unique", "row", *TABLE_CHECK_KEYS], "or")
+        yield "empty-check", "name", f"has no rule. Give it {choices}"
     if len(kinds := row_rules[:1] + table_rules) > 1:
         yield "invalid-check", kinds[1], f"has both {listed(kinds)}. Make each a check of its own"
     if column_rules and not check.column:

@@ -13,6 +13,7 @@ from lakegate.contracts.exchange.element import Element, items, scalar
 from lakegate.contracts.exchange.odcs.names import Names
 from lakegate.contracts.exchange.odcs.queries import OPERATORS, counted_condition, counting_query
 from lakegate.contracts.exchange.suites.reading import read_expectation
+from lakegate.contracts.rules import TABLE_CHECK_KEYS
 from lakegate.contracts.scalars import BOOLEANS, parse_number
 from lakegate.contracts.sql import OWN_TABLE, parse_query
 from lakegate.contracts.yaml_tree import parse_yaml
@@ -245,6 +246,6 @@ def _custom(entry: Element, place: Place, settings: Keys, is_exported: bool) -> 
     else:
         settings |= {"on_fail": _on_fail(entry, OnFail.BLOCK)}
         return read_expectation(implementation, place.draft, settings, place.column)
-    is_row_rule = not keys.keys() & {"sql", "volume", "expectation"}
+    is_row_rule = keys.keys().isdisjoint(TABLE_CHECK_KEYS)
     default = default_on_fail(place, is_exported) if is_row_rule else OnFail.BLOCK
     return place.draft.check(**settings | {"on_fail": _on_fail(entry, default)} | keys)
