@@ -7,6 +7,8 @@ Keep what it finds as a case there.
 """
 
 import logging
+import random
+import re
 import sys
 from pathlib import Path
 
@@ -14,9 +16,11 @@ import atheris
 import yaml
 
 with atheris.instrument_imports(include=["lakegate"]):
-    from lakegate.workspace import ColumnTracer, Schema, parse_notebook, read_notebook
+    from lakegate.workspace import ColumnTracer, Schema, limits, parse_notebook, read_notebook
 
 FILES = ("notebook-content.py", "notebook-content.sql", "notebook-content.ipynb")
+PIECES = {re.compile(pattern): [] for pattern in (rb"\w+", rb"(?<=\.)\w+", rb'"[^"\n]*"|\d+|\[[^][\n]*\]', rb"\S.*")}
+"""Kinds of pieces, each with all that the corpus has of it."""
 MARKER = "# CELL ********************"
 
 
@@ -27,6 +31,16 @@ def seed(corpus):
         language = next(key for key in ("python", "job", "file", "sql", "tsql") if key in case)
         text = f"%%{language}\n" * language.endswith("sql") + case[language].replace("\n---\n", f"\n{MARKER}\n")
         (corpus / str(number)).write_bytes(bytes([FILES.index(case.get("path", FILES[0]))]) + text.encode())
+
+
+def mutate(data, max_size, seed):
+    """Changed bytes seldom leave code that parses, so most changes swap a word, a value or a line for another."""
+    chance = random.Random(seed)
+    pattern = chance.choice([*PIECES, None])
+    if not pattern or not (found := list(pattern.finditer(data, 1))):
+        return atheris.Mutate(data, max_size)
+    start, end = chance.choice(found).span()
+    return (data[:start] + chance.choice(PIECES[pattern]) + data[end:])[:max_size]
 
 
 def read(data):
@@ -41,9 +55,14 @@ def read(data):
 
 if __name__ == "__main__":
     logging.disable()
+    # A runaway loop takes seconds to spend the real allowance, in which a thousand other inputs could have run.
+    limits.MAX_STEPS, limits.MAX_STEPS_AT_ONCE = 8_000, 2_000
     corpus = Path(sys.argv[1])
     corpus.mkdir(exist_ok=True)
     if not any(corpus.iterdir()):
         seed(corpus)
-    atheris.Setup(sys.argv, read)
+    everything = b"\n".join(path.read_bytes()[1:] for path in sorted(corpus.iterdir()))
+    for pattern, pieces in PIECES.items():
+        pieces += dict.fromkeys(pattern.findall(everything))
+    atheris.Setup(sys.argv, read, custom_mutator=mutate)
     atheris.Fuzz()

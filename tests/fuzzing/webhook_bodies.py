@@ -1,6 +1,6 @@
 """Fuzzes webhooks, from a body's bytes to the rows in a SQLite store. It needs `pip install atheris`.
 
-python tests/fuzzing/webhook_bodies.py -max_total_time=120 -rss_limit_mb=1024 -timeout=10
+python tests/fuzzing/webhook_bodies.py -max_total_time=120 -len_control=0 -max_len=64 -rss_limit_mb=1024 -timeout=10
 """
 
 import hmac
@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import atheris
+import sqlalchemy
 
 with atheris.instrument_imports(include=["lakegate.orchestration"]):
     from lakegate.orchestration.errors import InvalidEvent, NotJson, Unauthenticated
@@ -80,6 +81,8 @@ def check(receiver, store, data):
 
 
 def main(folder):
+    # Waiting for the disk would take most of the time.
+    sqlalchemy.event.listen(sqlalchemy.Engine, "connect", lambda sqlite, _: sqlite.execute("PRAGMA synchronous = OFF"))
     os.environ.update(LAKEGATE_ADF_SECRET=SECRET, LAKEGATE_AIRFLOW_SECRET=SECRET)
     settings = load_metadata(Payload(files={"table_registry.yml": "orders: {}", "lakegate.yml": SETTINGS})).settings
     store = Store(f"sqlite:///{folder / 'store.db'}", settings)
