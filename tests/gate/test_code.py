@@ -100,6 +100,15 @@ def test_a_notebook_that_moves_does_not_affect_what_its_pipeline_copies(empty):
     assert empty.gate().json["affected"] == ["silver.orders"]
 
 
+def test_a_copy_may_convert_the_columns_that_it_maps(empty):
+    mapping = {"mappings": [{"source": {"name": "fare", "type": "String"}, "sink": {"name": "fare", "type": "Double"}}]}
+    empty.write({REGISTRY: "raw: {columns: {fare: {type: string}}}\nfares: {columns: {fare: {type: double}}}"})
+    empty.merge()
+    copy = activity("Copy", source=dataset("lh", "raw"), sink=dataset("lh", "fares"), translator=mapping)
+    empty.write(pipeline("load", copy))
+    assert found(empty.gate())[0] == []
+
+
 def test_a_warehouse_tables_file_decides_its_columns(empty):
     empty.write({REGISTRY: "x: {}"} | WAREHOUSE)
     empty.merge()

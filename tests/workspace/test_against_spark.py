@@ -86,7 +86,7 @@ def test_most_schemas_are_closed(trial):
     assert seen["closed"] > seen["steps"] * 0.7, seen
 
 
-@pytest.mark.xfail(reason="missed: a schema has about 1.7 typed columns", raises=AssertionError)
+@pytest.mark.xfail(reason="missed: a schema has 1.6 typed columns in 80 chains", raises=AssertionError)
 def test_schemas_have_two_typed_columns_on_average(trial):
     _, seen = trial
     assert seen["typed"] > seen["steps"] * 2, seen

@@ -297,3 +297,23 @@ readers that can do without the table:
     retired: "OLD = False\nif OLD:\n    spark.table('s').show()"
   change: {writer: null}
   findings: []
+the table is dropped, and made again if it does not exist:
+  base: *plain
+  change:
+    writer: |
+      spark.sql("DROP TABLE IF EXISTS s")
+      spark.sql("CREATE TABLE IF NOT EXISTS s AS SELECT a, b FROM raw")
+  findings: [warning unresolved s]
+the table is now declared over a folder:
+  base: *plain
+  change:
+    writer: |
+      spark.table("raw").write.mode("overwrite").save("Files/s")
+      spark.sql("CREATE TABLE IF NOT EXISTS s USING DELTA LOCATION 'Files/s'")
+  findings: [warning unresolved s]
+a declaration that was always there excuses nothing:
+  base:
+    <<: *plain
+    setup: spark.sql("CREATE TABLE IF NOT EXISTS s (a int, b int)")
+  change: {writer: null}
+  findings: [error table-removed s]

@@ -9,9 +9,9 @@ from lakegate.contracts import Metadata
 from lakegate.gate.code.loaders import Loaders
 from lakegate.gate.revisions import Revisions
 from lakegate.results import Severity
-from lakegate.workspace import Unresolved
+from lakegate.workspace import Unresolved, WriteKind
 from lakegate.workspace.contract_names import name_tables
-from lakegate.workspace.estate import Estate
+from lakegate.workspace.estate import Estate, Writer
 from lakegate.workspace.items.files import Files, item_paths, read_files, text_of
 from lakegate.workspace.items.model import Absent, Reading
 from lakegate.workspace.scanning import Scanner
@@ -59,6 +59,14 @@ class Comparison:
             allowed[gap.at.file, gap.reason] -= 1
             (old if allowed[gap.at.file, gap.reason] >= 0 or gap in unchanged else new)[gap] = reading
         return new, old
+
+    def added_writers(self, table: Table, kind: WriteKind) -> list[Writer]:
+        """The head's writes of this kind, beyond the number that the base had."""
+        before, after = (
+            [writer for writer in estate.writers.get(table, ()) if writer.write.kind is kind]
+            for estate in (self.base, self.head)
+        )
+        return after[len(before) :]
 
     def hidden_write(self, table: Table) -> Unresolved | None:
         """A place that could be the table's missing write: new anywhere, left in an item that wrote it, or a loader."""

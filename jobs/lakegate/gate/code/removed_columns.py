@@ -114,13 +114,9 @@ class _Review:
         before, after = self._base.estate, self._head.estate
         if len(after.fillers(table)) < len(before.fillers(table)) and (gap := self._comparison.hidden_write(table)):
             return f"It may be written at {gap.at} ({gap.reason})."
-        earlier, updates = (
-            [each.write.at for each in estate.writers.get(table, ()) if each.write.kind is WriteKind.CHANGE]
-            for estate in (before, after)
-        )
         keeps_column = all(each.write.kind is not WriteKind.REPLACE for each in after.fillers(table))
-        if keeps_column and len(updates) > len(earlier):
-            return f"The gate could not resolve whether {updates[-1]} sets it."
+        if keeps_column and (updates := self._comparison.added_writers(table, WriteKind.CHANGE)):
+            return f"The gate could not resolve whether {updates[-1].write.at} sets it."
         if keeps_column and (at := self._head.declared_at(table, key)) and not self._base.declared_at(table, key):
             return f"The gate could not resolve whether {at} gives it a default or generates it."
         return None

@@ -48,7 +48,9 @@ def _doubt(comparison: Comparison, table: Table, namesakes: list[Table]) -> str 
         # A lakehouse that is renamed keeps its id, and only the notebooks that are saved again show the new name.
         if table.may_be(other) or (other not in comparison.base.writers and _name_by_id(writer) in ids)
     ]
-    suspects += (writer for writer in head.writers.get(table, ()) if _is_new_update(comparison, table, writer))
+    # An update may do a write's job. So may `CREATE IF NOT EXISTS`, after a DROP or over a folder that is written.
+    for kind in (WriteKind.CHANGE, WriteKind.CREATE):
+        suspects += comparison.added_writers(table, kind)
     return f"The gate could not resolve whether {suspects[0].write.at} writes it." if suspects else None
 
 
@@ -56,8 +58,3 @@ def _name_by_id(writer: Writer) -> tuple[str, TableName] | None:
     """The default lakehouse's id, and the name as the code spells it."""
     lakehouse = writer.script.code.lakehouse
     return (guid, writer.write.name) if lakehouse and (guid := real_id(lakehouse.id)) else None
-
-
-def _is_new_update(comparison: Comparison, table: Table, writer: Writer) -> bool:
-    kinds = {each.write.kind for each in comparison.base.writers[table]}
-    return writer.write.kind is WriteKind.CHANGE and WriteKind.CHANGE not in kinds

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lakegate.workspace.columns.relations import UNTRACED, Opaque, Project, Relation, Source
-from lakegate.workspace.columns.scalars import Named, Ref
+from lakegate.workspace.columns.scalars import Cast, Named, Ref
 from lakegate.workspace.items.model import Absent, Script
 from lakegate.workspace.model import Code, Place, Read, Step, TableName, Unresolved, Write, WriteKind
 from lakegate.workspace.session import Session
@@ -43,7 +43,8 @@ def transfer(
     if picks is None or not all(pick.old and pick.new for pick in picks):
         rows = Opaque((rows,))
     elif picks:
-        items = tuple(Named(Ref((pick.old,), pick.at), (pick.new,), pick.at) for pick in picks)
+        # A mapping may convert a column, so its type is not passed on.
+        items = tuple(Named(Cast(Ref((old,), at), None, at), (new,), at) for old, new, at in picks)
         rows = Project((rows,), items, picks[0].at)
         steps = (Step(rows, sure=True),)
     reads = (read,) if read else ()
