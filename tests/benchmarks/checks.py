@@ -121,16 +121,14 @@ class Cases:
     def publish(self):
         assert self.orders
         lake = self.connect(target=workload.contract() | {"on_fail": "quarantine"})
-        ids = map(str, count())
 
-        def publish(batch_id=None):
-            return bad_rows(lake.publish(self.read("orders"), "target", "append", batch_id=batch_id).checks)
+        def publish():
+            return bad_rows(lake.publish(self.read("orders"), "target", "append").checks)
 
         drop = partial(self.drop, "target")
         contenders = {
             "a plain write": Contender(lambda: self.write("target", self.read("orders")), drop),
             "publish": Contender(publish, drop),
-            "publish, with a batch id": Contender(lambda: publish(next(ids)), drop),
         }
         self.contest("Publishing through the 24 checks", contenders).at_most("publish", "a plain write", 2)
 

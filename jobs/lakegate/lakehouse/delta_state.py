@@ -97,6 +97,10 @@ class DeltaState:
             for position, add in enumerate(adds)
         }
 
+    def load_transactions(self) -> None:
+        """Have Delta replay the log now, as it must before a commit that bears a transaction's number."""
+        self._snapshot.transactions()
+
     def key_of(self, url: str) -> str:
         """The key of the file that Spark calls `url`."""
         return self._keys[_path(url)]

@@ -1,11 +1,11 @@
 """What every change to one table shares: its lock, its ledger, its quarantine, and the settling of attempts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from operator import call
-from typing import Literal
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
@@ -47,13 +47,19 @@ class Desk:
         return datetime.now(ZoneInfo(self.metadata.contracts[self.table].timezone))
 
     @contextmanager
-    def turn(self, batch_id: str | None = None, dry_run: bool = False) -> Iterator[Past]:
-        """Be the table's only writer. An attempt that is open by then has no living owner, and is settled first."""
+    def turn(
+        self, batch_id: str | None = None, dry_run: bool = False, meanwhile: Sequence[Callable[[], None]] = ()
+    ) -> Iterator[Past]:
+        """Be the table's only writer. An attempt that is open by then has no living owner, and is settled first.
+
+        `meanwhile` is done while the ledger is read.
+        """
         if dry_run:
             yield Past()
             return
         with self.lakehouse.lock(self.table):
-            past = self.ledger.past(batch_id)
+            steps: list[Callable[[], Any]] = [partial(self.ledger.past, batch_id), *meanwhile]
+            past = side_by_side(self.bench.session, call, steps)[0]
             for attempt in past.open_attempts:
                 self.settle(attempt)
             yield self.ledger.past(batch_id) if past.open_attempts else past

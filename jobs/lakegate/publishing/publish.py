@@ -52,7 +52,7 @@ def publish(
         shape = Shape.from_spark(frame.schema)
         fingerprint = None if batch_id is None else bench.only_row(f"SELECT {content_hash(shape)} FROM {GIVEN}")[0]
 
-    with desk.turn(batch_id) as past:
+    with desk.turn(batch_id, meanwhile=[desk.target.prepare]) as past:
         earlier = past.same_batch if past.same_batch and not desk.target.has_lost(past.same_batch) else None
         if earlier and earlier.content_hash == fingerprint:
             receipt = replace(earlier.receipt, already_published=True)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from lakegate.lakehouse import delta
 from lakegate.lakehouse.commit_log import CommitLog
+from lakegate.lakehouse.delta_state import DeltaState
 from lakegate.lakehouse.lakehouse import Lakehouse
 from lakegate.lakehouse.quoting import identifiers
 from lakegate.lakehouse.shape import Shape
@@ -45,6 +46,12 @@ class Target:
     def version(self) -> int:
         """-1 if there is no table."""
         return delta.latest_version(self._bench, self.address) if self._lakehouse.exists(self.address) else -1
+
+    def prepare(self) -> None:
+        """Do ahead of time some of what the commit would. If that fails, the commit will say why."""
+        with suppress(Exception):
+            if state := DeltaState.behind(delta.read(self._bench.session, self.address)):
+                state.load_transactions()
 
     def commit(self, bench: Workbench, attempt: Attempt, write: Write, shape: Shape, caller: SparkSession) -> None:
         """Write the rows that `bench` knows as `TO_WRITE`, in one commit that bears the attempt's stamp."""
