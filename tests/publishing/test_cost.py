@@ -4,7 +4,8 @@ from tests.benchmarks import workload
 from tests.support.usage import usage_of
 
 ROWS, CUSTOMERS = 1000, 50
-MOST_JOBS = {"3": 0, "4": 23}
+MOST_JOBS = {"3": 27, "4": 23}
+"""By Spark's version. Adaptive execution may start a job or two more in one run than in another."""
 
 
 def test_the_source_is_read_once_in_a_few_jobs(sandbox, spark):
