@@ -46,4 +46,4 @@ def test_unreachable_jars(check, tmp_path):
         f'<ibiblio name="empty" m2compatible="true" root="{tmp_path.as_uri()}"/></resolvers></ivysettings>'
     )
     own = f"--conf spark.jars.ivySettings={settings} --conf spark.jars.ivy={tmp_path}/ivy pyspark-shell"
-    assert "could not download Delta's jars" in check(PYSPARK_SUBMIT_ARGS=own)
+    assert "could not download io.delta:delta-spark_" in check(PYSPARK_SUBMIT_ARGS=own)

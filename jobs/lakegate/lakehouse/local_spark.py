@@ -109,10 +109,10 @@ def _why_not(log: str, java: str, spark_version: str) -> str:
     version = re.search(r'version "(?:1\.)?(\d+)', banner)
     if version and int(version[1]) not in _JAVA_FOR_SPARK[spark_version[0]]:
         return f"Spark {spark_version} does not run on Java {version[1]}. {_java_advice(spark_version)}"
-    if "unresolved dependency" in log or "download failed" in log:
+    if missing := re.search(r"(?:unresolved dependency|download failed): ([^#\s]+)#([^;\s]+);([^:!\s]+)", log):
         return (
-            "Spark could not download Delta's jars from Maven Central. Connect once, or name a mirror with "
-            'PYSPARK_SUBMIT_ARGS="--conf spark.jars.ivySettings=FILE pyspark-shell".'
+            f"Spark could not download {':'.join(missing.groups())} from Maven Central. Connect once, or name a "
+            'mirror with PYSPARK_SUBMIT_ARGS="--conf spark.jars.ivySettings=FILE pyspark-shell".'
         )
     cause = re.search(r".*(Exception|Error).*", log)
     return f"Spark did not start: {(cause[0] if cause else log).strip()[-400:]}"
