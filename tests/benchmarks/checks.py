@@ -17,7 +17,7 @@ from tests.benchmarks import peers, workload
 from tests.benchmarks.contest import Contender, Contest
 
 GX = "Great Expectations"
-DEEQU_PACKAGES = "io.delta:delta-spark_2.12:3.2.1,com.amazon.deequ:deequ:2.0.21-spark-3.5"
+DEEQU_PACKAGES = "io.delta:delta-spark_2.12:3.2.1,com.amazon.deequ:deequ:2.0.7-spark-3.5"
 SETTINGS = {
     "spark.driver.memory": "6g",
     "spark.sql.ansi.enabled": "false",
@@ -184,7 +184,7 @@ def main():
     parser.add_argument("cases", nargs="*", metavar="CASE", default=CASES, help=", ".join(CASES))
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--rounds", type=int, default=3, help="timed rounds, after one to warm up")
-    parser.add_argument("--deequ", action="store_true", help="needs Spark 3.5 and pydeequ")
+    parser.add_argument("--deequ", action="store_true", help="needs Spark 3.5 and pydeequ 1.5")
     options = parser.parse_args()
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
     if options.deequ:
