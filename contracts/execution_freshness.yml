@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=lakegate.schema.json
-# Judged from Fabric's job history, so only by `check --fabric` and the schedule.
+# This needs Fabric's job history, so only `check --fabric` and scheduled runs check it.
 freshness_gating:
   enabled: false
   mode: soft

@@ -11,9 +11,9 @@ from lakegate.contracts import Payload, load_metadata
 from lakegate.evidence.tables import TABLES
 from tests.support import cli
 from tests.support.example import enter_example
-from tests.support.manual import ROOT, examples, text_of
+from tests.support.manual import GUIDES, ROOT, examples, text_of
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def commands(command=main, words=()):
@@ -80,7 +80,8 @@ SUITE = '{"name": "orders", "expectations": [{"type": "expect_column_to_exist", 
 
 
 def offline_examples():
-    texts = {page.name: "\n".join(examples(page, "(?:sh|console)")) for page in PAGES}
+    """The guides have repositories of their own, and test_guides.py runs them there."""
+    texts = {page.name: "\n".join(examples(page, "(?:sh|console)")) for page in PAGES if page not in GUIDES}
     texts["--help"] = "\n".join(command.help for command in COMMANDS.values())
     for name, text in texts.items():
         lines = [line for chain in command_lines(text) for line in chain.split(" && ") if parse(line) in OFFLINE]
@@ -128,4 +129,4 @@ def test_links_lead_to_files_and_headings(page):
 
 
 def test_the_readme_leads_to_every_page():
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in text_of("README.md")] == []
+    assert [page.name for page in PAGES[1:] if page.relative_to(ROOT).as_posix() not in text_of("README.md")] == []

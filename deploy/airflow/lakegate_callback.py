@@ -25,7 +25,7 @@ from datetime import datetime, timezone
 
 TIMEOUT_SECONDS = 4
 PAUSES_SECONDS = (0, 1, 3)
-"""Before each try. The DAG processor waits meanwhile, and polling finds whatever is lost here."""
+"""The pause before each attempt. They are short because they block the DAG processor; polling finds any lost event."""
 
 log = logging.getLogger(__name__)
 

@@ -39,7 +39,7 @@ steps:
           azureSubscription: ${{ parameters.serviceConnection }}
           scriptType: bash
           scriptLocation: inlineScript
-          # Hard mode only makes a failure known to this script, which turns it into a warning.
+          # In hard mode a failed check exits non-zero, and this script turns that into a warning.
           inlineScript: |
             export AZURE_CLIENT_ID="$AZURESUBSCRIPTION_CLIENT_ID" AZURE_TENANT_ID="$AZURESUBSCRIPTION_TENANT_ID"
             export AZURE_SERVICE_CONNECTION_ID="$AZURESUBSCRIPTION_SERVICE_CONNECTION_ID"

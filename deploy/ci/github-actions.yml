@@ -5,7 +5,7 @@ name: Lakegate
 
 on:
   pull_request:
-    # `edited`, because the description declares tables and the scope.
+    # `edited` is included because the description can list tables and set the scope.
     types: [opened, edited, reopened, synchronize]
 
 permissions: {}
@@ -20,8 +20,8 @@ jobs:
     timeout-minutes: 60
     permissions:
       contents: read
-      pull-requests: write # the comment
-      id-token: write # signing in to Fabric without a secret
+      pull-requests: write # to post the comment
+      id-token: write # to sign in to Fabric without a secret
     env:
       ALLOWED_NOTEBOOK_WORKSPACE_IDS: ${{ vars.ALLOWED_NOTEBOOK_WORKSPACE_IDS }}
       ALLOWED_LAKEHOUSE_WORKSPACE_IDS: ${{ vars.ALLOWED_LAKEHOUSE_WORKSPACE_IDS }}
@@ -55,7 +55,7 @@ jobs:
           FABRIC_WORKSPACE_ID: ${{ vars.FABRIC_WORKSPACE_ID }}
           FABRIC_LAKEHOUSE_ID: ${{ vars.FABRIC_LAKEHOUSE_ID }}
           FABRIC_LAKEHOUSE_WORKSPACE_ID: ${{ vars.FABRIC_LAKEHOUSE_WORKSPACE_ID }}
-        # Hard mode only makes a failure known to this script, which turns it into a warning.
+        # In hard mode a failed check exits non-zero, and this script turns that into a warning.
         run: |
           reports="$RUNNER_TEMP/lakegate"
           lakegate check --fabric --from-gate "$reports/gate.json" --mode hard --format markdown > "$reports/live.md" ||
@@ -64,7 +64,7 @@ jobs:
           cat "$reports/live.md" >> "$GITHUB_STEP_SUMMARY"
 
       - name: Comment
-        # A fork's token may not write. The summary and the annotations hold the same report.
+        # A fork's token cannot write comments. The summary and the annotations have the same report.
         if: ${{ !cancelled() && !github.event.pull_request.head.repo.fork }}
         continue-on-error: true
         env:

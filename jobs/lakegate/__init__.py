@@ -15,8 +15,8 @@ from lakegate.results.receipt import (
 from lakegate.version import __version__
 
 if TYPE_CHECKING:
-    from lakegate.api.connecting import connect
-    from lakegate.api.lake import Lake
+    from lakegate.lake import Lake, connect
+    from lakegate.lakehouse.local_spark import local_spark
 
 __all__ = [
     "AmbiguousTable",
@@ -36,9 +36,10 @@ __all__ = [
     "UsageError",
     "__version__",
     "connect",
+    "local_spark",
 ]
 
-_LAZY = {"connect": "lakegate.api.connecting", "Lake": "lakegate.api.lake"}
+_LAZY = {"Lake": "lakegate.lake", "connect": "lakegate.lake", "local_spark": "lakegate.lakehouse.local_spark"}
 
 
 def __getattr__(name: str) -> Any:

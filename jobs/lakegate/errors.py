@@ -16,7 +16,7 @@ class UsageError(LakegateError, ValueError):
 
 
 class TableNotFound(LakegateError):
-    """A name leads to no table."""
+    """No table has this name."""
 
 
 class AmbiguousTable(LakegateError):

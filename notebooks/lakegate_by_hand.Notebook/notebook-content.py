@@ -23,7 +23,7 @@ lake = lakegate.connect(spark)  # the deployed contracts
 
 # MARKDOWN ********************
 
-# Check every governed table. For one table and all that is made from it, call
+# Check every governed table. To check one table and the tables downstream of it, call
 # `lake.check(["silver.orders"], scope="downstream")`.
 
 # CELL ********************
@@ -33,7 +33,7 @@ run  # noqa: B018
 
 # MARKDOWN ********************
 
-# Stop here if a check failed or had no verdict.
+# Fail the notebook if a check failed or could not run.
 
 # CELL ********************
 

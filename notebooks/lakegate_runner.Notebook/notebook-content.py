@@ -21,7 +21,7 @@ tables = ""  # names, separated by commas
 scope = ""  # affected_only, upstream, downstream or full_lineage
 mode = ""  # soft or hard
 run_id = ""
-order_path = ""  # this and the next are set by `lakegate check --fabric`
+order_path = ""  # the job spec; `lakegate check --fabric` sets this and result_path
 result_path = ""
 
 # CELL ********************

@@ -16,7 +16,7 @@
 # MARKDOWN ********************
 
 # # Silver customers
-# An ordinary notebook that knows nothing of Lakegate. `lakegate check` finds what it lets through.
+# This notebook does not use Lakegate. `lakegate check` finds any bad rows after it has written them.
 
 # CELL ********************
 

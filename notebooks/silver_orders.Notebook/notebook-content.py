@@ -16,11 +16,11 @@
 # MARKDOWN ********************
 
 # # Silver orders
-# `lake.publish` stands where `df.write` would. Bad rows are held back, and a bad batch fails the notebook.
+# `lake.publish` replaces `df.write`. Bad rows go to the quarantine, and a blocked batch fails the notebook.
 
 # PARAMETERS CELL ********************
 
-day = ""  # The export to publish. The latest, by default.
+day = ""  # The date of the export to publish. By default, the latest one.
 
 # METADATA ********************
 

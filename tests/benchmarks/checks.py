@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from lakegate.lakehouse.local_spark import local_spark
-from lakegate.publishing.quarantine_name import quarantine_name
+from lakegate.quarantine.schema import quarantine_name
 from tests.benchmarks import peers, workload
 from tests.benchmarks.contest import Contender, Contest
 

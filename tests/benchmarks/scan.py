@@ -10,7 +10,7 @@ import time
 
 import sqlglot
 
-from lakegate.workspace import ColumnTracer, Schema, parse_notebook, read_notebook
+from lakegate.scanner import ColumnTracer, KnownSchema, parse_notebook, read_notebook
 
 NOTEBOOKS = 1000
 HEADER = """\
@@ -90,7 +90,7 @@ def read(notebooks):
 
 def trace(codes):
     for code in codes:
-        tracer = ColumnTracer(lambda _: Schema())
+        tracer = ColumnTracer(lambda _: KnownSchema())
         assert tracer.needs(code)
         assert tracer.written(code.writes[0]).closed
 

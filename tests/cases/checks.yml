@@ -145,6 +145,31 @@ one_row_from_the_future:
     min_rows_date_check: -1
   expect: {freshness: {status: failed, value: 72}, row_count: {status: passed, says: 2 rows on 2026-03-06}}
 
+days_as_numbers:
+  columns: day
+  rows: (20260308), (20260301), (99999999)
+  contract: |
+    {freshness_hours: 24, freshness_column: day, min_rows: 1}
+  expect: {freshness: {status: passed, value: 24}, row_count: {status: passed, says: on 2026-03-08}}
+
+days_as_text:
+  columns: day, key
+  rows: ('20260307', '7.4'), ('2026-03-01', '7.0'), (NULL, '7d')
+  contract: |
+    freshness_hours: 24
+    freshness_column: day
+    checks:
+      - {name: decimal_key, column: key, references: cases.decimal_keys.exact}
+      - {name: double_key, column: key, references: cases.decimal_keys.rough}
+  expect: {freshness: {status: failed, value: 48}, decimal_key: 2, double_key: 2}
+
+decimal_keys:
+  columns: exact, rough
+  rows: (CAST(7 AS DECIMAL(9, 0)), 7D)
+  contract: |
+    min_rows: 1
+  expect: {row_count: passed}
+
 no_dates:
   columns: day
   rows: (CAST(NULL AS DATE))
@@ -274,6 +299,9 @@ sql:
       - {name: no_row, sql: "SELECT 1 FROM {table} WHERE false", expect_ne: 5}
       - {name: a_null, sql: "SELECT max(id) FROM {table} WHERE false", expect_ne: 5}
       - {name: text, sql: "SELECT max(s) FROM {table}", expect_ne: 5}
+      - {name: several_rows, sql: "SELECT id FROM {table} ORDER BY id DESC", expect_gt: 0}
+      - {name: equal_rows, sql: "SELECT id FROM {table} WHERE id < 0", expect_lt: 0}
+      - {name: limited, sql: "SELECT id FROM {table} ORDER BY id DESC LIMIT 1", expect_gt: 0}
       - {name: all_count, sql: "SELECT sum(id), 0 FROM {table};", expect_lt: 0, expect_gt: -3}
       - {name: inclusive, sql: "SELECT avg(id) / 10 FROM {table}", expect_le: -0.1, expect_ge: -0.1}
       - {name: folded, sql: "select COUNT(1) from {table} t where t.id < 0", expect_eq: 0}
@@ -285,6 +313,9 @@ sql:
     no_row: {status: error, says: no row}
     a_null: {status: error, says: "null"}
     text: {status: error, says: text}
+    several_rows: {status: error, says: several rows}
+    equal_rows: {status: error, says: several rows}
+    limited: passed
     all_count: {status: failed, value: -3}
     inclusive: passed
     folded: 2

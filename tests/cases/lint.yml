@@ -76,7 +76,7 @@ checks_that_cannot_run:
     - [table_registry.yml, 6, invalid-check, needs a column]
     - [table_registry.yml, 7, invalid-check, both row and sql]
     - [table_registry.yml, 8, invalid-check, no sql]
-    - [table_registry.yml, 9, invalid-check, only for rules that judge rows]
+    - [table_registry.yml, 9, invalid-check, only for row rules]
     - [table_registry.yml, 9, duplicate-check, Twice]
 
 values_that_are_ambiguous_or_wrong:

@@ -12,6 +12,8 @@ import yaml
 from lakegate.lakehouse.quoting import literal
 from tests.support.sandbox import checks_of
 
+pytestmark = pytest.mark.slow
+
 PARENTS = [0, 1, 2, 63, 64, -1]
 COLUMNS = {
     "n": ("BIGINT", [*range(-3, 6), 63, 64, 65, -64, 2**53, 2**53 + 1, 2**63 - 1, -(2**63)]),

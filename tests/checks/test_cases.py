@@ -10,7 +10,7 @@ from textwrap import indent
 import pytest
 import yaml
 
-from lakegate.lakehouse.threads import side_by_side
+from lakegate.lakehouse.parallel import parallel_map
 from tests.support.sandbox import Sandbox, checks_of, settings
 
 CASES = yaml.safe_load((Path(__file__).parents[1] / "cases" / "checks.yml").read_text(encoding="utf-8"))
@@ -18,7 +18,7 @@ CALLERS = {"ansi-in-tokyo": ("true", "Asia/Tokyo"), "lenient-in-los-angeles": ("
 
 
 @pytest.fixture(scope="module")
-def estate(spark, tmp_path_factory):
+def graph(spark, tmp_path_factory):
     sandbox = Sandbox(spark, tmp_path_factory.mktemp("cases"))
 
     def write(name):
@@ -26,17 +26,17 @@ def estate(spark, tmp_path_factory):
         frame = frame.limit(0) if CASES[name].get("empty") else frame
         sandbox.write(f"cases.{name}", frame, **{"delta.columnMapping.mode": "name"})
 
-    side_by_side(spark, write, CASES)
+    parallel_map(spark, write, CASES)
     sandbox.connect("".join(f"cases.{name}:\n{indent(case['contract'], '  ')}\n" for name, case in CASES.items()))
     return sandbox
 
 
 @pytest.fixture(scope="module", params=CALLERS)
-def run(request, spark, estate):
+def run(request, spark, graph):
     ansi, zone = CALLERS[request.param]
     caller = {"spark.sql.ansi.enabled": ansi, "spark.sql.session.timeZone": zone, "spark.sql.caseSensitive": ansi}
     with settings(spark, caller), machine_in(spark, zone):
-        return estate.connect().check(now="2026-03-09T03:00Z", full=ansi == "false")
+        return graph.connect().check(now="2026-03-09T03:00Z", full=ansi == "false")
 
 
 @contextmanager
@@ -69,15 +69,15 @@ def test_verdicts(run, name):
 
 
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if "quarantine" in case])
-def test_bad_rows_are_copied_once_however_many_runs(run, estate, name):
+def test_bad_rows_are_copied_once_however_many_runs(run, graph, name):
     expected = CASES[name]["quarantine"]
-    found = estate.quarantined(f"cases.{name}", expected["columns"], "_lakegate_state = 'copied'")
+    found = graph.quarantined(f"cases.{name}", expected["columns"], "_lakegate_state = 'copied'")
     assert found == sorted(map(tuple, expected["rows"]), key=repr)
 
 
-def test_no_cell_value_is_in_the_result_or_the_evidence(run, estate):
+def test_no_cell_value_is_in_the_result_or_the_evidence(run, graph):
     assert not run.errors
     assert "MARKER" not in json.dumps(run.to_dict())
-    evidence = estate.query("lakegate_results")
+    evidence = graph.query("lakegate_results")
     assert len(evidence) > 100
     assert "MARKER" not in repr(evidence)

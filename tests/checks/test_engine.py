@@ -1,12 +1,15 @@
 import subprocess
 import sys
+from datetime import date
 
+import pyarrow
 import pytest
 import yaml
 from arro3.core import Array, DataType, Field, Table, struct_array
 from deltalake import write_deltalake
 
-from lakegate.checks.shortcuts.survey import Survey
+from lakegate import LakegateError
+from lakegate.checks.incremental.scan import IncrementalScan
 from tests.support.sandbox import checks_of, settings
 from tests.support.usage import usage_of
 
@@ -63,14 +66,14 @@ def test_every_table_is_pinned_for_the_whole_run(sandbox, spark, monkeypatch):
     sandbox.write("parent", spark.range(3), **{"delta.enableDeletionVectors": "true"})
     spark.sql(f"DELETE FROM delta.`{sandbox.path('parent')}` WHERE id = 2")
     sandbox.write("t", spark.range(3))
-    measure = Survey.recall
+    measure = IncrementalScan.load_cache
 
     def measure_after_writes(*arguments):
         sandbox.write("parent", spark.range(2, 3))
         sandbox.write("t", spark.range(8, 9))
         return measure(*arguments)
 
-    monkeypatch.setattr(Survey, "recall", measure_after_writes)
+    monkeypatch.setattr(IncrementalScan, "load_cache", measure_after_writes)
     contract = """
     t:
       columns: {id: {references: parent.id}}
@@ -151,13 +154,56 @@ def test_folders_of_delta_parquet_and_csv(sandbox, spark):
     assert found == {
         "Files/My exports/delta": (0, {"max:id": "failed"}),
         "Files/My exports/parquet": (None, {"max:id": "failed"}),
-        "Files/csv": (None, {"max:id": "failed", "type:id": "failed"}),
+        "Files/csv": (None, {"type:id": "failed"}),
         "Files/headless": (None, {"schema": "failed", "type:id": "failed", "max:id": "error"}),
         "Files/bad": (None, {"readable": "error"}),
         "Files/gone": (None, {"readable": "error"}),
     }
     assert "MARKER" not in repr(run)
     assert sandbox.quarantined("Files/csv", "id") == [("x",)]
+
+
+def test_a_data_file_that_is_gone_is_an_error_on_every_route(sandbox, spark):
+    rows = spark.range(0, 4, 1, 1).selectExpr("id", "concat('a b%#', id % 2) AS part")
+    # With no checksum file, only a Spark job lists a version's files, so the listing is cached.
+    with settings(spark, {"spark.databricks.delta.writeChecksumFile.enabled": "false"}):
+        rows.write.format("delta").partitionBy("part").save(str(sandbox.path("t")))
+    sandbox.write("child", rows)
+    lake = sandbox.connect("{t: {min_rows: 1}, child: {columns: {id: {references: t.id}}}}")
+    assert lake.check().status == "passed"
+
+    lost = next(sandbox.path("t").glob("part=*/*.parquet"))
+    lost.rename(sandbox.folder / "lost")
+    for full in (False, True, False):
+        run = lake.check(full=full)
+        errors = [check.message for table in run.tables for check in table.checks if check.status == "error"]
+        assert [lost.name in message for message in errors] == [True, True]
+    with pytest.raises(LakegateError, match=lost.name):
+        lake.read("t")
+    (sandbox.folder / "lost").rename(lost)
+    spark.sql(f"CREATE TABLE delta.`{sandbox.path('clone')}` SHALLOW CLONE delta.`{sandbox.path('t')}`")
+    assert sandbox.connect("{t: {min_rows: 4}, clone: {min_rows: 4}}").check().status == "passed"
+
+
+def test_a_deletion_vector_that_is_gone_is_an_error(sandbox, spark):
+    sandbox.write("t", spark.range(0, 4, 1, 1), **{"delta.enableDeletionVectors": "true"})
+    spark.sql(f"DELETE FROM delta.`{sandbox.path('t')}` WHERE id = 1")
+    lake = sandbox.connect("t: {min_rows: 3}")
+    assert lake.check().status == "passed"
+    [lost] = sandbox.path("t").rglob("deletion_vector*.bin")
+    lost.unlink()
+    [check] = lake.check().tables[0].checks
+    assert (check.status, lost.name in check.message) == ("error", True)
+
+
+def test_old_dates_by_another_writer_are_read_under_any_rebase_mode(sandbox, spark):
+    write_deltalake(sandbox.path("t"), pyarrow.table({"day": [date(1, 1, 1), date(2026, 1, 1)]}))
+    lake = sandbox.connect("t: {columns: {day: {min: 1900-01-01}}}")
+    for mode, full in (("EXCEPTION", False), ("EXCEPTION", True), ("LEGACY", True)):
+        with settings(spark, {"spark.sql.parquet.datetimeRebaseModeInRead": mode}):
+            [table] = lake.check(full=full).tables
+        assert [(check.status, check.bad_rows) for check in table.checks[1:]] == [("failed", 1)]
+    assert sandbox.quarantined("t", "day") == [(date(1, 1, 1),)]
 
 
 def test_delivery_needs_a_write_of_data_and_volume_needs_three_good_runs(sandbox, spark):
@@ -172,7 +218,7 @@ def test_delivery_needs_a_write_of_data_and_volume_needs_three_good_runs(sandbox
 
 
 @pytest.mark.spark
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_five_million_bad_rows_with_a_small_driver(sandbox, spark):
     sandbox.write("t", spark.range(5_000_000).selectExpr("id", "-id - 1 AS v"))
     sandbox.connect("t: {columns: {v: {min: 0}}}")

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from lakegate import UsageError
-from lakegate.api.selection import select_tables
+from lakegate.checks.request import select_tables
 from lakegate.contracts import Payload, load_metadata
 
 EXCEPTION = """
@@ -76,6 +76,6 @@ def test_help_imports_no_spark():
     program = (
         "import sys, lakegate; from lakegate.cli import main; lakegate.connect; "
         "main(['--help'], standalone_mode=False); "
-        "sys.exit(bool({'pyspark', 'py4j', 'deltalake', 'great_expectations'} & set(sys.modules)))"
+        "sys.exit(bool({'pyspark', 'py4j', 'deltalake', 'great_expectations', 'jinja2'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=False).returncode == 0

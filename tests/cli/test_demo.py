@@ -29,7 +29,7 @@ def install(source, target):
 
 
 @pytest.mark.spark
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_the_installed_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, CHECKOUT], check=True)
     files = install(next(tmp_path.glob("*.whl")), tmp_path / "from-wheel")

@@ -11,7 +11,7 @@ from lakegate.contracts import Payload, load_metadata, read_metadata
 from lakegate.contracts.datatypes import parse_type
 from lakegate.contracts.json_schema import json_schema
 from lakegate.contracts.rules import rules_of
-from lakegate.contracts.value_rules import MEANINGS, Meaning, ValueRules
+from lakegate.contracts.value_rules import MEANINGS, ValueRules, ValueRuleSpec
 
 EXAMPLE = Path(__file__).parents[2] / "contracts"
 CLEAN = """\
@@ -92,7 +92,7 @@ def test_the_seven_files_of_debit():
     assert (metadata.freshness_gating.mode, metadata.check_notebooks[0].timeout_sec) == ("hard", 9)
 
 
-def test_each_promise_is_one_named_rule():
+def test_each_guarantee_is_one_named_rule():
     contract = load(b"""
         t:
           primary_key: [a, b]
@@ -118,8 +118,8 @@ def test_each_promise_is_one_named_rule():
     assert [rule.name for rule in rules_of(contract)] == names
 
 
-def test_every_value_rule_has_a_meaning():
-    assert [type(MEANINGS[key]) for key in ValueRules.__struct_fields__] == [Meaning] * len(MEANINGS)
+def test_every_value_rule_has_its_sql_and_wording():
+    assert [type(MEANINGS[key]) for key in ValueRules.__struct_fields__] == [ValueRuleSpec] * len(MEANINGS)
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_the_schema_refuses_a_misspelt_key():
         jsonschema.validate({"tables": {"t": {"columns": {"a": {"not_nul": True}}}}}, json_schema())
 
 
-def test_a_file_that_is_not_ours_is_named_and_never_stored():
+def test_an_unknown_file_is_reported_and_its_content_never_stored():
     payload = Payload.from_bytes({"table_registry.yml": b"t:", "table_linage.yml": b"password: secret"}, "contracts")
     [finding] = read_metadata(payload)[1]
     assert "Did you mean table_lineage.yml?" in finding.message

@@ -12,7 +12,7 @@ def _surroundings(monkeypatch):
     monkeypatch.delenv("LAKEGATE_ENV", raising=False)
     monkeypatch.setenv("GITHUB_ACTOR", "operator")
     # On a busy machine, a sink that is up could count as slow, and add rows.
-    monkeypatch.setattr("lakegate.events.outbox._PATIENCE_SECONDS", 60)
+    monkeypatch.setattr("lakegate.events.outbox._RECORD_AFTER_SECONDS", 60)
 
 
 @pytest.fixture

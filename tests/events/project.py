@@ -8,7 +8,7 @@ import yaml
 
 from lakegate.contracts import load_metadata
 from lakegate.events.activity import Activity
-from lakegate.events.post import Post
+from lakegate.events.dispatcher import Dispatcher
 from lakegate.results import CheckResult, Run, Status, TableResult
 from lakegate.results.receipt import Receipt
 
@@ -34,10 +34,10 @@ def settings_of(metadata):
     return metadata.settings.environments["prod"].events
 
 
-def post_to(folder, sink, use="routes: {default: it}"):
-    """A post with one sink, which is called `it`."""
+def dispatcher_for(folder, sink, use="routes: {default: it}"):
+    """A dispatcher with one sink, which is called `it`."""
     metadata = write_project(folder, f"{{sinks: {{it: {sink}}}, {use}}}")
-    return Post(settings_of(metadata), metadata.project)
+    return Dispatcher(settings_of(metadata), metadata.project)
 
 
 def verdict(name, status, message="as it was found", **more):

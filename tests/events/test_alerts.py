@@ -1,12 +1,12 @@
-"""Who is told what, and when they are not told again."""
+"""Who gets which alert or notice, and when a repeat is suppressed."""
 
 from datetime import date
 
 import pytest
 
 from lakegate.events.alert import Alert
+from lakegate.events.alert_rules import alerts
 from lakegate.events.notices import notices
-from lakegate.events.troubles import alerts
 from tests.events.project import REGISTRY, checked, published, settings_of, verdict, write_project
 
 SINKS = "sinks: {a: {file: a}, b: {file: b}, c: {file: c}}"
@@ -14,14 +14,14 @@ PASSED, FAILED = verdict("row_count", "passed"), verdict("row_count", "failed", 
 
 
 class Listener:
-    """Remembers what it was told, as the table of events does."""
+    """Keeps the fingerprint of each alert, as the table of events does."""
 
     def __init__(self, folder, events="routes: {default: a}", registry=REGISTRY):
         self.metadata = write_project(folder, f"{{{SINKS}, {events}}}", registry)
-        self.told = {}
+        self.fingerprints = {}
 
     def hear(self, activity):
-        return self._remember(alerts(activity, settings_of(self.metadata), self.told))
+        return self._remember(alerts(activity, settings_of(self.metadata), self.fingerprints))
 
     def check(self, *checks, **more):
         return [alert.title for _, alert in self.hear(checked(self.metadata, {"silver.orders": checks}, **more))]
@@ -30,16 +30,16 @@ class Listener:
         return [alert.title for _, alert in self.hear(published(self.metadata, *checks, **more))]
 
     def notices(self, today=date(2027, 1, 1)):
-        found = notices(self.metadata.contracts, "prod", settings_of(self.metadata), self.told, today)
+        found = notices(self.metadata.contracts, "prod", settings_of(self.metadata), self.fingerprints, today)
         return [(sink, alert.title, alert.recipients) for sink, alert in self._remember(found)]
 
     def _remember(self, messages):
         messages = list(messages)
-        self.told |= {(each.event.subject, each.sink): each.event.fingerprint for each in messages}
-        return [(each.sink, Alert.in_message(each)) for each in messages]
+        self.fingerprints |= {(each.event.subject, each.sink): each.event.fingerprint for each in messages}
+        return [(each.sink, Alert.from_message(each)) for each in messages]
 
 
-def test_a_failure_is_told_when_it_starts_changes_and_ends(tmp_path):
+def test_a_failure_alerts_when_it_starts_changes_and_ends(tmp_path):
     owner = Listener(tmp_path)
     assert owner.check(PASSED) == []
     assert owner.check(FAILED) == ["silver.orders: 1 check failed"]
@@ -72,7 +72,7 @@ def test_publications(tmp_path):
     owner = Listener(tmp_path)
     held = verdict("min:amount", "warned", on_fail="quarantine", bad_rows=2)
     assert owner.publish(verdict("freshness", "warned", on_fail="warn"), rows_in=9, accepted=9) == []
-    assert owner.publish(held, rows_in=9, accepted=7, rejected=2) == ["silver.orders: 2 of 9 rows held in quarantine"]
+    assert owner.publish(held, rows_in=9, accepted=7, rejected=2) == ["silver.orders: 2 of 9 rows rejected"]
     assert owner.publish(held, rows_in=5, accepted=3, rejected=2) == []
     assert owner.publish(PASSED, rows_in=5, accepted=5, already_published=True) == []
     assert owner.publish(PASSED, rows_in=2, accepted=2, kind="replay") == []
@@ -125,7 +125,7 @@ CHANGING = """
 """
 
 
-def test_each_consumer_is_told_once_of_what_concerns_it(tmp_path):
+def test_each_consumer_is_notified_once_of_what_concerns_it(tmp_path):
     routes = "routes: {finance: a, default: b}"
     change = "t: version 3.0.0 of its contract takes effect on 2027-02-01"
     column = "t: the column address may be removed after 2027-03-31"
@@ -138,10 +138,10 @@ def test_each_consumer_is_told_once_of_what_concerns_it(tmp_path):
     assert first.notices() == []
 
     joined = Listener(tmp_path, routes, CHANGING % ("- {name: new}", "2027-02-01"))
-    joined.told = first.told
+    joined.fingerprints = first.fingerprints
     assert joined.notices() == [("b", change, ("new",)), ("b", column, ("new",))]
     assert joined.notices() == []
 
     brought_forward = Listener(tmp_path, routes, CHANGING % ("", "2027-01-05"))
-    brought_forward.told = first.told
+    brought_forward.fingerprints = first.fingerprints
     assert [title[-10:] for _, title, _ in brought_forward.notices()] == ["2027-01-05"] * 2

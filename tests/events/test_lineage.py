@@ -5,7 +5,7 @@ from jsonschema import ValidationError
 from msgspec.structs import replace
 
 from lakegate.contracts.datatypes import parse_type
-from lakegate.events.lineage.datasets import Datasets, Place
+from lakegate.events.lineage.datasets import DatasetLocation, Datasets
 from lakegate.events.lineage.runs import lineage_end, lineage_start
 from lakegate.results import Edge, ParentRun
 from tests.events.openlineage import assert_valid
@@ -19,7 +19,7 @@ def metadata(tmp_path):
     return write_project(tmp_path, "{namespace: retail, repository: 'https://dev.azure.com/org/Data Team/_git/lake'}")
 
 
-def events_of(metadata, activity, place=Place()):  # noqa: B008
+def events_of(metadata, activity, place=DatasetLocation()):  # noqa: B008
     settings, datasets = settings_of(metadata), Datasets("retail", metadata.contracts, lambda *_: place)
     return [
         json.loads(each.body)
@@ -70,7 +70,9 @@ def test_a_run_that_raises_still_ends(metadata, raised, end):
     ],
 )
 def test_dataset_names(metadata, path, namespace, name):
-    events = events_of(metadata, published(metadata), Place(path, {"a": parse_type("array<struct<b:decimal(9,2)>>")}))
+    events = events_of(
+        metadata, published(metadata), DatasetLocation(path, {"a": parse_type("array<struct<b:decimal(9,2)>>")})
+    )
     [output] = events[1]["outputs"]
     assert (output["namespace"], output["name"]) == (namespace, name)
     if path:

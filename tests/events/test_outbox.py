@@ -1,4 +1,4 @@
-"""What is owed, on a real Delta table, through deltalake and the command line."""
+"""The outbox on a real Delta table, through deltalake and the command line."""
 
 import json
 from datetime import timedelta
@@ -7,16 +7,15 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 from msgspec.structs import replace
 
-from lakegate.api.events import journal
-from lakegate.api.reading import open_records
 from lakegate.errors import LakegateError
-from lakegate.events import outbox
+from lakegate.events import delivery_log, outbox
 from lakegate.events.alert import Alert
-from lakegate.events.message import Delivery, State
-from lakegate.events.post import Post
+from lakegate.events.dispatcher import Dispatcher
+from lakegate.events.message import DeliveryState, EventDelivery
+from lakegate.evidence.access import open_records
 from lakegate.evidence.tables import EventRow
-from lakegate.publishing import layout
-from lakegate.publishing.quarantine_name import quarantine_name
+from lakegate.quarantine import schema
+from lakegate.quarantine.schema import quarantine_name
 from tests.events.project import settings_of, write_project
 from tests.fabric.stand_in.server import Response
 from tests.support import cli
@@ -34,14 +33,14 @@ class Project:
         self.hook, self.other = serve(variable="HOOK"), serve(variable="OTHER")
         self.metadata = write_project(folder, EVENTS)
         self.records = open_records(self.metadata, None, None)
-        self.journal = journal.DeltalakeJournal(self.records, "prod")
-        self.post = Post(settings_of(self.metadata), folder)
+        self.delivery_log = delivery_log.DeliveryLog(self.records, "prod")
+        self.dispatcher = Dispatcher(settings_of(self.metadata), folder)
         self.warnings = []
 
     def run(self, *titles, after=None):
-        box = outbox.Outbox(self.post, self.journal, self.warnings.append)
+        box = outbox.Outbox(self.dispatcher, self.delivery_log, self.warnings.append)
         messages = [Alert(title=title).to_sink(sink) for title in titles for sink in ("it", "other")]
-        return box.deliver(messages, box.standing(), after)
+        return box.deliver(messages, box.read_state(), after)
 
     def rows(self):
         rows = open_records(self.metadata, None, None).rows(EventRow, "sink = 'it'", order="recorded_at, occurred_at")
@@ -65,7 +64,7 @@ def titles(server):
 
 
 def test_a_long_outage_adds_a_row_for_each_event_and_is_sent_in_order(project, monkeypatch):
-    monkeypatch.setattr(journal, "MOST_AT_ONCE", 3)
+    monkeypatch.setattr(delivery_log, "MAX_PENDING_PER_SINK", 3)
     project.hook.go_down()
     for title in "abcde":
         project.run(title)
@@ -75,12 +74,12 @@ def test_a_long_outage_adds_a_row_for_each_event_and_is_sent_in_order(project, m
     for expected in ("abc", "abcde", "abcde"):
         project.run()
         assert titles(project.hook) == list(expected)
-    protocol = DeltaTable(project.records.directory.evidence(EventRow.TABLE).path).protocol()
+    protocol = DeltaTable(project.records.resolver.evidence(EventRow.TABLE).path).protocol()
     assert (protocol.min_reader_version, protocol.min_writer_version) == (1, 2)
 
 
-def test_a_new_event_does_not_overtake_what_is_owed(project, monkeypatch):
-    monkeypatch.setattr(journal, "MOST_AT_ONCE", 1)
+def test_a_new_event_does_not_overtake_undelivered_ones(project, monkeypatch):
+    monkeypatch.setattr(delivery_log, "MAX_PENDING_PER_SINK", 1)
     project.hook.go_down()
     project.run("failed", "recovered")
     project.hook.come_back()
@@ -91,8 +90,8 @@ def test_a_new_event_does_not_overtake_what_is_owed(project, monkeypatch):
 
 
 def test_a_sink_that_hangs_is_left_behind_with_its_events_on_record(project, monkeypatch):
-    monkeypatch.setattr(outbox, "_PATIENCE_SECONDS", 0)
-    project.post = Post(replace(project.post.settings, wait_seconds=1), project.folder)
+    monkeypatch.setattr(outbox, "_RECORD_AFTER_SECONDS", 0)
+    project.dispatcher = Dispatcher(replace(project.dispatcher.settings, wait_seconds=1), project.folder)
     project.hook.answering.clear()
     project.run("a")
     assert project.rows() == [("a", "pending")] * 2, "Once before the wait, and once with how it ended."
@@ -102,31 +101,31 @@ def test_a_sink_that_hangs_is_left_behind_with_its_events_on_record(project, mon
 @pytest.mark.parametrize("refusals", [0, 1])
 def test_a_start_is_sent_once_and_before_its_end(project, refusals):
     project.hook.fail("POST", Response(404), times=refusals)
-    project.run("end", after=project.post.start([Alert(title="start").to_sink("it")]))
+    project.run("end", after=project.dispatcher.start([Alert(title="start").to_sink("it")]))
     assert titles(project.hook) == ["start", "end"]
 
 
-def test_a_journal_that_is_down_stops_no_event(project, monkeypatch):
+def test_a_delivery_log_that_is_down_stops_no_event(project, monkeypatch):
     def fail(*_):
         raise LakegateError("No access.")
 
-    for method in ("standing", "record"):
-        monkeypatch.setattr(project.journal, method, fail)
+    for method in ("read_state", "record"):
+        monkeypatch.setattr(project.delivery_log, method, fail)
     project.hook.go_down()
     project.run("a")
     assert titles(project.other) == ["a"]
     assert project.warnings[-1].endswith("With no record, there will be no other try.")
 
 
-def test_what_stands_is_per_environment_and_a_late_failure_undoes_no_success(project):
+def test_the_state_is_per_environment_and_a_late_failure_undoes_no_success(project):
     first = Alert(title="first").to_sink("it", subject="s", fingerprint="one")
     later = Alert(title="later", occurred_at=first.event.occurred_at + timedelta(1)).to_sink("it", subject="s")
-    project.journal.record([Delivery(later, State.SENT), Delivery(first, State.SENT)])
-    project.journal.record([Delivery(first, State.PENDING)])
-    journal.DeltalakeJournal(project.records, "o'ther").record(
-        [Delivery(Alert(title="x").to_sink("it"), State.PENDING)]
+    project.delivery_log.record([EventDelivery(later, DeliveryState.SENT), EventDelivery(first, DeliveryState.SENT)])
+    project.delivery_log.record([EventDelivery(first, DeliveryState.PENDING)])
+    delivery_log.DeliveryLog(project.records, "o'ther").record(
+        [EventDelivery(Alert(title="x").to_sink("it"), DeliveryState.PENDING)]
     )
-    assert project.journal.standing() == outbox.Standing([], {("s", "it"): None}, set())
+    assert project.delivery_log.read_state() == outbox.OutboxState([], {("s", "it"): None}, set())
 
 
 def test_a_refused_event_waits_for_a_person(project):
@@ -143,7 +142,7 @@ def test_a_refused_event_waits_for_a_person(project):
     assert project.listed() == []
 
 
-def test_what_a_removed_sink_is_owed_can_be_dropped(project):
+def test_the_events_of_a_removed_sink_can_be_dropped(project):
     project.hook.go_down()
     project.run("a")
     write_project(project.folder, "{sinks: {other: {file: x}}, audit: other}")
@@ -153,7 +152,7 @@ def test_what_a_removed_sink_is_owed_can_be_dropped(project):
     assert "1 event dropped." in project.cli("events", "drop", "it", "--reason", "gone").stdout
 
 
-def test_trying_out_the_sinks(project):
+def test_events_test_reaches_each_sink_and_records_nothing(project):
     project.other.go_down(Response(404, b"no_service"))
     result = project.cli("events", "test")
     assert (result.exit_code, "404 no_service" in result.stdout, "2 of 3 events" in result.stdout) == (3, True, True)
@@ -161,11 +160,11 @@ def test_trying_out_the_sinks(project):
     assert project.rows() == []
 
 
-def test_values_are_not_shown_off_the_record(project):
+def test_values_are_not_shown_without_an_audit_event(project):
     import pyarrow
 
-    marks = (layout.ROW_ID, layout.REASONS, layout.BATCH_ID, layout.DISPOSED_BY, layout.DISPOSED_FOR)
-    row = {"email": "m4rker", layout.STATE: "held", layout.QUARANTINED_AT: 1, **dict.fromkeys(marks, "x")}
+    marks = (schema.ROW_ID, schema.REASONS, schema.BATCH_ID, schema.DISPOSED_BY, schema.DISPOSED_FOR)
+    row = {"email": "m4rker", schema.STATE: "held", schema.QUARANTINED_AT: 1, **dict.fromkeys(marks, "x")}
     tables = project.folder / "lake" / "Tables"
     write_deltalake(tables / quarantine_name("silver.orders"), pyarrow.Table.from_pylist([row]))
     show = ("quarantine", "show", "silver.orders", "--show-values")

@@ -9,7 +9,7 @@ from uuid import uuid4
 import pytest
 
 import lakegate
-from lakegate.evidence.store import Evidence
+from lakegate.evidence.store import EvidenceStore
 from lakegate.evidence.tables import EventRow
 from lakegate.results import ParentRun
 from tests.events.openlineage import assert_valid
@@ -17,6 +17,8 @@ from tests.events.project import write_project
 from tests.events.stand_ins import KEY, AzureMonitor, MailServer, Marquez, Slack, Teams
 from tests.fabric.stand_in.entra import CLIENT_SECRET
 from tests.support import cli
+
+pytestmark = pytest.mark.slow
 
 MARKER = "m4rker"
 NUMBER = "73519"
@@ -112,7 +114,7 @@ def test_the_life_of_a_batch_reaches_every_sink_and_no_value_does(sandbox, sinks
 
     titles = [
         "bronze.orders: 1 check had no verdict",
-        "silver.orders: 2 of 4 rows held in quarantine",
+        "silver.orders: 2 of 4 rows rejected",
         "silver.orders: version 2.0.0 of its contract takes effect",
         "silver.orders: a batch of 1 row was blocked",
     ]
@@ -179,7 +181,7 @@ def test_the_life_of_a_batch_reaches_every_sink_and_no_value_does(sandbox, sinks
     assert_valid(sinks.marquez.taken)
 
 
-def test_an_outage_changes_no_verdict_and_is_made_up_for(sandbox, serve, caplog):
+def test_an_outage_changes_no_verdict_and_its_events_are_sent_later(sandbox, serve, caplog):
     hook = serve(variable="HOOK")
     events = "{sinks: {it: {webhook: {url: env:HOOK}}}, routes: {default: it}, audit: it, lineage: it}"
     registry = "t: {min_rows: 2}"
@@ -188,16 +190,18 @@ def test_an_outage_changes_no_verdict_and_is_made_up_for(sandbox, serve, caplog)
     runs = [connect(sandbox, events, registry).check() for _ in range(2)]
     assert [(run.status, run.errors) for run in runs] == [("failed", ())] * 2
     assert "did not reach it. The sink answered 503. The next run tries again." in caplog.text
-    owed = json.loads(command(sandbox, "events", "list", "--format", "json").stdout)["events"][::-1]
-    assert len(owed) == len(sandbox.query(EventRow.TABLE)) == 5 + 5 + 1, "Two runs, and the alert once."
+    undelivered = json.loads(command(sandbox, "events", "list", "--format", "json").stdout)["events"][::-1]
+    assert len(undelivered) == len(sandbox.query(EventRow.TABLE)) == 5 + 5 + 1, "Two runs, and the alert once."
 
     hook.come_back()
     sandbox.write("t", sandbox.frame("id", "(2)"))
     assert connect(sandbox, events, registry).check().status == "passed"
-    assert [each for each in hook.taken if each in [event["body"] for event in owed]] == [e["body"] for e in owed]
+    assert [each for each in hook.taken if each in [event["body"] for event in undelivered]] == [
+        e["body"] for e in undelivered
+    ]
     assert [each["type"] for each in hook.taken if "title" in each] == ["failed", "recovered"]
-    assert len(hook.taken) == len(owed) + 5
-    assert "No events are owed." in command(sandbox, "events", "list").stdout
+    assert len(hook.taken) == len(undelivered) + 5
+    assert "No events are undelivered." in command(sandbox, "events", "list").stdout
 
 
 def test_spark_and_the_command_line_share_the_table(sandbox, serve):
@@ -208,8 +212,9 @@ def test_spark_and_the_command_line_share_the_table(sandbox, serve):
     assert command(sandbox, "events", "send").exit_code == 3
     hook.come_back()
     lake.check(trigger="pull-request")
-    assert [each["type"] for each in hook.taken] == ["contract_changed"], "What is owed is sent, and nothing new."
+    assert hook.taken == [], "Not even an undelivered event goes to a pull request's sinks."
     lake.record_failure("There are no contracts.")
+    assert [each["type"] for each in hook.taken] == ["contract_changed", "error"]
     assert hook.taken[1]["lines"] == ["run (error): There are no contracts."]
     assert "0 of 0 events sent" in command(sandbox, "events", "send").stdout
 
@@ -217,16 +222,16 @@ def test_spark_and_the_command_line_share_the_table(sandbox, serve):
 def test_no_sinks_cost_nothing_and_sinks_that_are_up_cost_no_commit(sandbox, monkeypatch):
     touched = []
     for method in ("read", "append"):
-        original = getattr(Evidence, method)
+        original = getattr(EvidenceStore, method)
 
         def spy(self, what, original=original):
             touched.append((what if isinstance(what, type) else what[0]).TABLE)
             return original(self, what)
 
-        monkeypatch.setattr(Evidence, method, spy)
+        monkeypatch.setattr(EvidenceStore, method, spy)
     with monkeypatch.context() as patch:
-        for name in ("Evidence", "Places", "Post.start"):
-            patch.setattr(f"lakegate.api.events.announcer.{name}", lambda *_: pytest.fail("It was used."))
+        for name in ("EvidenceStore", "DatasetLocations", "Dispatcher.start"):
+            patch.setattr(f"lakegate.events.emitter.{name}", lambda *_: pytest.fail("It was used."))
         lake = connect(sandbox, "{}", "t: {min_rows: 1}")
         lake.publish(sandbox.frame("id", "(1)"), "t", "append")
         lake.check()

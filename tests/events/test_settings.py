@@ -8,11 +8,11 @@ import msgspec
 import pytest
 
 import lakegate
-from lakegate.api.remote.order import Order
+from lakegate.config.events import Sink
 from lakegate.contracts import Payload, load_metadata, read_metadata
-from lakegate.contracts.events import Sink
 from lakegate.events import sinks
 from lakegate.events.audit import AuditRecord
+from lakegate.fabric.job_spec import JobSpec
 from tests.support import cli
 
 PAGE = (Path(__file__).parents[2] / "docs" / "events.md").read_text(encoding="utf-8")
@@ -27,7 +27,7 @@ def test_a_sink_is_its_module_and_its_settings_and_nothing_else_names_it():
     package = Path(lakegate.__file__).parent
     naming = re.compile(r"""[."'](teams|slack|azure_monitor)\b|\bazure_monitor:""")
     files = [file.relative_to(package) for file in package.rglob("*.py") if naming.search(file.read_text("utf-8"))]
-    assert [file.as_posix() for file in files if file.parent.name != "sinks"] == ["contracts/events.py"]
+    assert [file.as_posix() for file in files if file.parent.name != "sinks"] == ["config/events.py"]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_sink_is_its_module_and_its_settings_and_nothing_else_names_it():
         ("wait_seconds: 0", "invalid-events", "from 1 to 600"),
         ("repository: 'git@example.com:lake.git'", "invalid-events", "must be a URL"),
         ("sinks: {s: {file: x}}", "unused-sink", "Nothing is sent to s"),
-        ("sinks: {s: {file: x}}, routes: {crm: s}", "no-route", "no route takes sales"),
+        ("sinks: {s: {file: x}}, routes: {crm: s}", "no-route", "no route matches sales"),
     ],
 )
 def test_lint(events, code, words):
@@ -65,9 +65,9 @@ def test_the_example_loads_and_travels_to_fabric():
     [example] = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
     payload = Payload(files={"table_registry.yml": "t: {min_rows: 1}", "lakegate.yml": example})
     assert read_metadata(payload)[1] == []
-    order = Order(environment=load_metadata(payload).settings.environments["prod"])
-    assert order.environment.events.is_in_use
-    assert msgspec.json.decode(order.to_json(), type=Order) == order
+    spec = JobSpec(environment=load_metadata(payload).settings.environments["prod"])
+    assert spec.environment.events.is_in_use
+    assert msgspec.json.decode(spec.to_json(), type=JobSpec) == spec
 
 
 def test_the_columns_of_the_audit_log_are_listed_with_their_types():

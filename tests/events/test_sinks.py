@@ -7,8 +7,8 @@ import pytest
 from lakegate.events.alert import Alert
 from lakegate.events.audit import AuditRecord
 from lakegate.events.lineage.runs import lineage_start
-from lakegate.events.message import State, addressed
-from tests.events.project import post_to, published, write_project
+from lakegate.events.message import DeliveryState, addressed
+from tests.events.project import dispatcher_for, published, write_project
 from tests.events.stand_ins import KEY, PASSWORD, TOKEN, AzureMonitor, MailServer, Marquez, Receiver, Slack, Teams
 from tests.fabric.stand_in.entra import CLIENT_ID, CLIENT_SECRET, TENANT_ID
 from tests.fabric.stand_in.server import HANG_UP, Response
@@ -16,12 +16,12 @@ from tests.fabric.stand_in.server import HANG_UP, Response
 HOOKS = {"teams": (Teams, "env:HOOK"), "slack": (Slack, "env:HOOK"), "webhook": (Receiver, "{url: env:HOOK}")}
 
 
-def send(post, *alerts):
-    return [(each.state, each.error) for each in post.start([alert.to_sink("it") for alert in alerts]).finish()]
+def send(dispatcher, *alerts):
+    return [(each.state, each.error) for each in dispatcher.start([alert.to_sink("it") for alert in alerts]).finish()]
 
 
-def send_events(post, events):
-    return [(each.state, each.error) for each in post.start(addressed(events, ["it"])).finish()]
+def send_events(dispatcher, events):
+    return [(each.state, each.error) for each in dispatcher.start(addressed(events, ["it"])).finish()]
 
 
 def records(count, detail=None):
@@ -37,14 +37,14 @@ def huge_alert(number, filler):
 @pytest.fixture(params=HOOKS)
 def hook(request, serve, tmp_path):
     server, settings = HOOKS[request.param]
-    return serve(server(), "HOOK"), post_to(tmp_path, f"{{{request.param}: {settings}}}")
+    return serve(server(), "HOOK"), dispatcher_for(tmp_path, f"{{{request.param}: {settings}}}")
 
 
 @pytest.mark.parametrize("filler", ["x", "&", "\U0001f4a5", '"'])
 def test_no_alert_is_too_large_or_one_too_many(hook, filler):
-    server, post = hook
+    server, dispatcher = hook
     alerts = [*(huge_alert(number, filler) for number in range(20)), *(Alert(title=f"{n}") for n in range(20, 80))]
-    assert send(post, *alerts) == [(State.SENT, None)] * 80
+    assert send(dispatcher, *alerts) == [(DeliveryState.SENT, None)] * 80
     titles = {
         Teams: lambda: [texts[0] for texts in server.alerts],
         Slack: lambda: server.titles,
@@ -56,48 +56,53 @@ def test_no_alert_is_too_large_or_one_too_many(hook, filler):
 @pytest.mark.parametrize(
     ("response", "state", "error", "calls"),
     [
-        (Response(400, b"invalid_payload"), State.REFUSED, "400 invalid_payload", 1),
-        (Response(413), State.REFUSED, "413", 1),
-        (Response(403, b"action_prohibited"), State.PENDING, "403 action_prohibited", 1),
-        (Response(404, b"channel_not_found"), State.PENDING, "404 channel_not_found", 1),
-        (Response(410, b"channel_is_archived"), State.PENDING, "410 channel_is_archived", 1),
-        (Response(401, {"error": {"code": "AuthorizationFailed", "message": KEY}}), State.PENDING, "401 Auth", 1),
-        (Response(429, headers={"Retry-After": 3600}), State.PENDING, "429", 1),
-        (Response(500, f"<html>{KEY}".encode(), {"Retry-After": 0}), State.PENDING, "500", 3),
-        (Response(307, headers={"Location": "/elsewhere"}), State.PENDING, "307", 1),
-        (Response(302, headers={"Location": "/sign-in"}), State.PENDING, "302", 1),
-        (HANG_UP, State.PENDING, "did not answer", 1),
+        (Response(400, b"invalid_payload"), DeliveryState.REFUSED, "400 invalid_payload", 1),
+        (Response(413), DeliveryState.REFUSED, "413", 1),
+        (Response(403, b"action_prohibited"), DeliveryState.PENDING, "403 action_prohibited", 1),
+        (Response(404, b"channel_not_found"), DeliveryState.PENDING, "404 channel_not_found", 1),
+        (Response(410, b"channel_is_archived"), DeliveryState.PENDING, "410 channel_is_archived", 1),
+        (
+            Response(401, {"error": {"code": "AuthorizationFailed", "message": KEY}}),
+            DeliveryState.PENDING,
+            "401 Auth",
+            1,
+        ),
+        (Response(429, headers={"Retry-After": 3600}), DeliveryState.PENDING, "429", 1),
+        (Response(500, f"<html>{KEY}".encode(), {"Retry-After": 0}), DeliveryState.PENDING, "500", 3),
+        (Response(307, headers={"Location": "/elsewhere"}), DeliveryState.PENDING, "307", 1),
+        (Response(302, headers={"Location": "/sign-in"}), DeliveryState.PENDING, "302", 1),
+        (HANG_UP, DeliveryState.PENDING, "did not answer", 1),
     ],
 )
-def test_errors_are_told_apart_and_quote_no_key(hook, caplog, response, state, error, calls):
-    server, post = hook
+def test_errors_are_classified_and_quote_no_key(hook, caplog, response, state, error, calls):
+    server, dispatcher = hook
     caplog.set_level(logging.DEBUG)
     server.go_down(response)
-    [(found_state, found_error)] = send(post, Alert(title="t"))
+    [(found_state, found_error)] = send(dispatcher, Alert(title="t"))
     assert (found_state, len(server.requests)) == (state, calls)
     assert error in found_error
     assert KEY not in found_error + caplog.text
 
 
 def test_throttling_is_waited_out_for_as_long_as_it_says(tenant, hook):
-    server, post = hook
+    server, dispatcher = hook
     server.fail("POST", Response(429, b"rate_limited", {"Retry-After": 2}))
-    assert send(post, Alert(title="t")) == [(State.SENT, None)]
+    assert send(dispatcher, Alert(title="t")) == [(DeliveryState.SENT, None)]
     assert (tenant.clock.pauses, len(server.taken)) == ([2], 1)
 
 
 def test_one_refused_alert_does_not_take_its_batch_with_it(serve, tmp_path):
     slack = serve(Slack(), "HOOK")
     slack.fail("POST", Response(400, b"invalid_payload"), times=2)
-    outcomes = send(post_to(tmp_path, "{slack: env:HOOK}"), Alert(title="bad"), Alert(title="good"))
-    assert ([state for state, _ in outcomes], slack.titles) == ([State.REFUSED, State.SENT], ["good"])
+    outcomes = send(dispatcher_for(tmp_path, "{slack: env:HOOK}"), Alert(title="bad"), Alert(title="good"))
+    assert ([state for state, _ in outcomes], slack.titles) == ([DeliveryState.REFUSED, DeliveryState.SENT], ["good"])
 
 
 def test_text_stays_text_in_chat(serve, tmp_path):
     slack, teams = serve(Slack(), "SLACK"), serve(Teams(), "TEAMS")
     text = "<!channel> [sign in](https://example.com) *now* & <at>all</at>"
     for sink in ("{slack: env:SLACK}", "{teams: env:TEAMS}"):
-        send(post_to(tmp_path, sink), Alert(title=text, lines=(text,), facts={"Batch": text}))
+        send(dispatcher_for(tmp_path, sink), Alert(title=text, lines=(text,), facts={"Batch": text}))
     assert "<" not in json.dumps(slack.taken)
     assert '"type": "mrkdwn"' not in json.dumps(slack.taken)
     assert teams.alerts == [[text, text, f"Batch: {text}"]]
@@ -115,14 +120,14 @@ def test_text_stays_text_in_chat(serve, tmp_path):
 )
 def test_a_bad_url_is_named_by_its_secret(tmp_path, monkeypatch, url, error):
     monkeypatch.setenv("HOOK", url)
-    [(state, found)] = send(post_to(tmp_path, "{slack: env:HOOK}"), Alert(title="t"))
-    assert (state, error in found, KEY in found) == (State.PENDING, True, False)
+    [(state, found)] = send(dispatcher_for(tmp_path, "{slack: env:HOOK}"), Alert(title="t"))
+    assert (state, error in found, KEY in found) == (DeliveryState.PENDING, True, False)
 
 
 def test_a_webhook_gets_its_token_and_the_id_of_the_event(serve, tmp_path, monkeypatch):
     server, alert = serve(variable="HOOK"), Alert(title="t")
     monkeypatch.setenv("TOKEN", f"{TOKEN}\r\n")
-    send(post_to(tmp_path, "{webhook: {url: env:HOOK, token: env:TOKEN}}"), alert)
+    send(dispatcher_for(tmp_path, "{webhook: {url: env:HOOK, token: env:TOKEN}}"), alert)
     [request] = server.requests
     assert (request.bearer, request.headers["Lakegate-Event-Id"], request.json["id"]) == (TOKEN, alert.id, alert.id)
 
@@ -130,16 +135,21 @@ def test_a_webhook_gets_its_token_and_the_id_of_the_event(serve, tmp_path, monke
 @pytest.mark.parametrize("ending", ["", "/", "/api/v1/lineage", "/api/v1/lineage/"])
 def test_openlineage_goes_to_its_endpoint(serve, tmp_path, ending):
     marquez = serve(Marquez())
-    post = post_to(tmp_path, f"{{openlineage: {{url: '{marquez.url}{ending}'}}}}", "lineage: it")
-    events = lineage_start(published(write_project(tmp_path, "{}")), post.settings)
-    assert [state for state, _ in send_events(post, [*records(1), *events])] == [State.REFUSED, State.SENT]
+    dispatcher = dispatcher_for(tmp_path, f"{{openlineage: {{url: '{marquez.url}{ending}'}}}}", "lineage: it")
+    events = lineage_start(published(write_project(tmp_path, "{}")), dispatcher.settings)
+    assert [state for state, _ in send_events(dispatcher, [*records(1), *events])] == [
+        DeliveryState.REFUSED,
+        DeliveryState.SENT,
+    ]
     assert [event["eventType"] for event in marquez.taken] == ["START"]
 
 
 def test_no_token_goes_over_plain_http(tmp_path, monkeypatch):
     monkeypatch.setenv("TOKEN", TOKEN)
-    post = post_to(tmp_path, "{openlineage: {url: 'http://marquez.example.com', token: env:TOKEN}}", "lineage: it")
-    assert "must be an https URL" in send_events(post, records(1))[0][1]
+    dispatcher = dispatcher_for(
+        tmp_path, "{openlineage: {url: 'http://marquez.example.com', token: env:TOKEN}}", "lineage: it"
+    )
+    assert "must be an https URL" in send_events(dispatcher, records(1))[0][1]
 
 
 @pytest.fixture
@@ -147,31 +157,39 @@ def monitor(serve, tenant):
     return serve(AzureMonitor(tenant.entra))
 
 
-def monitor_post(folder, monitor, more=""):
-    return post_to(folder, f"{{azure_monitor: {{endpoint: '{monitor.url}/', rule: dcr-0123, {more}}}}}", "audit: it")
+def monitor_dispatcher(folder, monitor, more=""):
+    return dispatcher_for(
+        folder, f"{{azure_monitor: {{endpoint: '{monitor.url}/', rule: dcr-0123, {more}}}}}", "audit: it"
+    )
 
 
 def test_azure_monitor_takes_megabytes_in_calls_of_one(monitor, tmp_path):
-    assert set(send_events(monitor_post(tmp_path, monitor), records(2000, "é" * 500))) == {(State.SENT, None)}
+    assert set(send_events(monitor_dispatcher(tmp_path, monitor), records(2000, "é" * 500))) == {
+        (DeliveryState.SENT, None)
+    }
     assert [record["RowCount"] for record in monitor.records] == list(range(2000))
     assert len(monitor.requests) == 3
 
 
 def test_azure_monitor_with_a_principal_of_its_own(monitor, tmp_path, monkeypatch):
     monkeypatch.delenv("AZURE_CLIENT_SECRET")
-    post = monitor_post(tmp_path, monitor, f"tenant_id: {TENANT_ID}, client_id: {CLIENT_ID}, client_secret: env:SECRET")
+    dispatcher = monitor_dispatcher(
+        tmp_path, monitor, f"tenant_id: {TENANT_ID}, client_id: {CLIENT_ID}, client_secret: env:SECRET"
+    )
     monkeypatch.setenv("SECRET", "the-wrong-secret")
-    [(state, error)] = send_events(post, records(1))
-    assert (state, "AADSTS7000215" in error, "the-wrong-secret" in error) == (State.PENDING, True, False)
+    [(state, error)] = send_events(dispatcher, records(1))
+    assert (state, "AADSTS7000215" in error, "the-wrong-secret" in error) == (DeliveryState.PENDING, True, False)
     monkeypatch.setenv("SECRET", CLIENT_SECRET)
     monitor.fail("POST", Response(403, {"error": {"code": "OperationFailed"}}))
-    assert send_events(post, records(1)) == [(State.PENDING, "The sink answered 403 OperationFailed.")]
+    assert send_events(dispatcher, records(1)) == [(DeliveryState.PENDING, "The sink answered 403 OperationFailed.")]
     monitor.fail("POST", Response(429, headers={"Retry-After": 1}))
-    assert send_events(post, records(1)) == [(State.SENT, None)]
+    assert send_events(dispatcher, records(1)) == [(DeliveryState.SENT, None)]
 
 
-def mail_post(folder, server, more):
-    return post_to(folder, f"{{email: {{host: 127.0.0.1, port: {server.port}, from: lakegate@example.com, {more}}}}}")
+def mail_dispatcher(folder, server, more):
+    return dispatcher_for(
+        folder, f"{{email: {{host: 127.0.0.1, port: {server.port}, from: lakegate@example.com, {more}}}}}"
+    )
 
 
 def to(*recipients, title="t"):
@@ -183,28 +201,31 @@ def to(*recipients, title="t"):
 def test_mail_is_encrypted_and_signed_in(serve, certificate, tmp_path, monkeypatch, security):
     tls = {"starttls": {"tls_context": certificate.tls}, "tls": {"ssl_context": certificate.tls}}[security]
     server = serve(MailServer(auth_required=True, auth_require_tls=security == "starttls", **tls))
-    post = mail_post(tmp_path, server, f"security: {security}, password: env:PASSWORD")
+    dispatcher = mail_dispatcher(tmp_path, server, f"security: {security}, password: env:PASSWORD")
     monkeypatch.setenv("PASSWORD", "wrong")
-    assert "SSLCertVerificationError" in send(post, to("a@example.com"))[0][1]
+    assert "SSLCertVerificationError" in send(dispatcher, to("a@example.com"))[0][1]
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate.path))
-    assert send(post, to("a@example.com")) == [(State.PENDING, "The mail server answered 535 5.7.8.")]
+    assert send(dispatcher, to("a@example.com")) == [(DeliveryState.PENDING, "The mail server answered 535 5.7.8.")]
     monkeypatch.setenv("PASSWORD", PASSWORD)
-    assert send(post, to("a@example.com")) == [(State.SENT, None)]
+    assert send(dispatcher, to("a@example.com")) == [(DeliveryState.SENT, None)]
     assert "größer" in server.mails[0][1].get_content()
 
 
 def test_a_password_is_not_sent_to_a_server_without_starttls(serve, tmp_path, monkeypatch):
     monkeypatch.setenv("PASSWORD", PASSWORD)
     server = serve(MailServer(auth_require_tls=False))
-    assert "does not offer STARTTLS" in send(mail_post(tmp_path, server, "password: env:PASSWORD"), to("a@b.c"))[0][1]
+    assert (
+        "does not offer STARTTLS"
+        in send(mail_dispatcher(tmp_path, server, "password: env:PASSWORD"), to("a@b.c"))[0][1]
+    )
 
 
 def test_each_owner_gets_one_mail_with_only_their_alerts(serve, tmp_path):
     server = serve(MailServer())
     forged = ("x\r\nBcc: other@example.com", "=?utf-8?q?x=0D=0ABcc:_other@example.com?=")
     alerts = [*(to("Sales <a@example.com>", title=title) for title in forged), to("b@example.com", title=forged[1])]
-    outcomes = send(mail_post(tmp_path, server, "security: none"), *alerts, to("a team with no address"))
-    assert [state for state, _ in outcomes] == [State.SENT] * 3 + [State.REFUSED]
+    outcomes = send(mail_dispatcher(tmp_path, server, "security: none"), *alerts, to("a team with no address"))
+    assert [state for state, _ in outcomes] == [DeliveryState.SENT] * 3 + [DeliveryState.REFUSED]
     assert [(addresses, mail["Bcc"]) for addresses, mail in server.mails] == [
         (["a@example.com"], None),
         (["b@example.com"], None),
@@ -215,41 +236,46 @@ def test_each_owner_gets_one_mail_with_only_their_alerts(serve, tmp_path):
 @pytest.mark.parametrize(
     ("step", "reply", "state"),
     [
-        ("a@example.com", "550 5.1.1 No such user", State.REFUSED),
-        ("a@example.com", "451 4.7.1 Greylisted", State.PENDING),
-        ("DATA", "552 5.3.4 Too large", State.REFUSED),
-        ("DATA", "452 4.3.1 No room", State.PENDING),
+        ("a@example.com", "550 5.1.1 No such user", DeliveryState.REFUSED),
+        ("a@example.com", "451 4.7.1 Greylisted", DeliveryState.PENDING),
+        ("DATA", "552 5.3.4 Too large", DeliveryState.REFUSED),
+        ("DATA", "452 4.3.1 No room", DeliveryState.PENDING),
     ],
 )
 def test_mail_errors(serve, tmp_path, step, reply, state):
     server = serve(MailServer())
     server.replies[step] = reply
-    [(found, error)] = send(mail_post(tmp_path, server, "security: none"), to("a@example.com"))
+    [(found, error)] = send(mail_dispatcher(tmp_path, server, "security: none"), to("a@example.com"))
     assert (found, reply[:9] in error) == (state, True)
 
 
 def test_writers_of_one_file_share_it_line_by_line(tmp_path):
-    post, file = post_to(tmp_path, "{file: logs/audit.jsonl}", "audit: it"), tmp_path / "logs" / "audit.jsonl"
+    dispatcher, file = (
+        dispatcher_for(tmp_path, "{file: logs/audit.jsonl}", "audit: it"),
+        tmp_path / "logs" / "audit.jsonl",
+    )
     file.parent.mkdir()
     file.write_text('{"cut sh')
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: send_events(post, records(50, "x" * 900)), range(4)))
+        list(pool.map(lambda _: send_events(dispatcher, records(50, "x" * 900)), range(4)))
     cut_short, *lines = file.read_text().splitlines()
     assert (cut_short, len({json.loads(line)["EventId"] for line in lines})) == ('{"cut sh', 200)
 
 
 def test_a_folder_gets_a_file_each_time(tmp_path):
-    post = post_to(tmp_path, "{file: logs}", "audit: it")
+    dispatcher = dispatcher_for(tmp_path, "{file: logs}", "audit: it")
     (tmp_path / "logs").write_text("in the way")
-    assert "logs could not be written" in send_events(post, records(1))[0][1]
+    assert "logs could not be written" in send_events(dispatcher, records(1))[0][1]
     (tmp_path / "logs").unlink()
     for count in (1, 2):
-        send_events(post, records(count))
+        send_events(dispatcher, records(count))
     assert [len(file.read_text().splitlines()) for file in sorted(tmp_path.glob("logs/*/*.jsonl"))] == [1, 2]
 
 
 def test_a_folder_in_onelake(tenant, tmp_path):
     url = f"abfss://{tenant.quality.workspace_id}@onelake.dfs.fabric.microsoft.com/{tenant.quality.id}/Files/audit"
-    assert send_events(post_to(tmp_path, f"{{file: '{url}'}}", "audit: it"), records(1)) == [(State.SENT, None)]
+    assert send_events(dispatcher_for(tmp_path, f"{{file: '{url}'}}", "audit: it"), records(1)) == [
+        (DeliveryState.SENT, None)
+    ]
     [file] = tenant.onelake.local(url).glob("*/*.jsonl")
     assert json.loads(file.read_text())["Actor"] == "operator"

@@ -24,12 +24,12 @@ from lakegate.evidence.reader import DeltaReader
 from lakegate.evidence.records import Records
 from lakegate.evidence.rows import lineage_rows, result_rows, run_row
 from lakegate.evidence.tables import EventRow, PayloadRow
-from lakegate.lakehouse.directory import Directory
 from lakegate.lakehouse.locations import choose_environment
-from lakegate.publishing import layout
-from lakegate.publishing.attempt import Attempt, Move, Step
-from lakegate.publishing.quarantine_name import quarantine_name
-from lakegate.publishing.stamps import stamp
+from lakegate.lakehouse.resolver import TableResolver
+from lakegate.publishing.attempt import Attempt, AttemptStep, StateChange
+from lakegate.publishing.commit_metadata import CommitMetadata
+from lakegate.quarantine import schema
+from lakegate.quarantine.schema import quarantine_name
 from lakegate.results import CheckResult, Edge, ParentRun, Run, Status, TableResult
 from lakegate.results.receipt import Receipt
 from lakegate.version import __version__
@@ -118,12 +118,12 @@ class Recorder:
         self._quarantined[table] += [
             {
                 "value": MARKER,
-                layout.ROW_ID: f"{run.run_id}-{reason}-{number}",
-                layout.REASONS: reason,
-                layout.RUN_ID: run.run_id,
-                layout.STATE: "copied" if blocked else "held",
-                layout.BATCH_ID: batch_id,
-                layout.QUARANTINED_AT: run.started_at,
+                schema.ROW_ID: f"{run.run_id}-{reason}-{number}",
+                schema.REASONS: reason,
+                schema.RUN_ID: run.run_id,
+                schema.STATE: "copied" if blocked else "held",
+                schema.BATCH_ID: batch_id,
+                schema.QUARANTINED_AT: run.started_at,
             }
             for reason, count in (failing or {}).items()
             for number in range(count)
@@ -194,7 +194,7 @@ class Recorder:
         self.commits.clear()
         for table, rows in self._quarantined.items():
             if rows:
-                columns = {"value": "STRING", **layout.OWN_COLUMNS}
+                columns = {"value": "STRING", **schema.OWN_COLUMNS}
                 write_deltalake(self.path(quarantine_name(table)), arrow_table(columns, rows), mode="overwrite")
         if governed:
             self._save_governed()
@@ -220,7 +220,7 @@ class Recorder:
         self.metadata = load_metadata(self.contracts)
 
     def records(self):
-        directory = Directory(self.metadata, choose_environment(self.metadata, None, self.root)[1])
+        directory = TableResolver(self.metadata, choose_environment(self.metadata, None, self.root)[1])
         return Records(DeltaReader(directory), directory)
 
     def _save_governed(self):
@@ -272,25 +272,27 @@ class Recorder:
         return TableResult(table=table, rows=rows, checks=tuple(checks), **facts)
 
     def _move(self, table, origin, run, state, reason):
-        rows = [row for row in self._quarantined[table] if row[layout.RUN_ID] == origin.run_id]
+        rows = [row for row in self._quarantined[table] if row[schema.RUN_ID] == origin.run_id]
         for row in rows:
-            row |= {layout.STATE: state, layout.DISPOSED_RUN_ID: run.run_id, layout.DISPOSED_FOR: reason}
-        return Move(origin.run_id, state, len(rows))
+            row |= {schema.STATE: state, schema.DISPOSED_RUN_ID: run.run_id, schema.DISPOSED_FOR: reason}
+        return StateChange(origin.run_id, state, len(rows))
 
     def _attempt(self, run, table, counts, **fields):
         result = run.tables[0] if run.tables else TableResult(table=table)
         receipt = Receipt(run_id=run.run_id, table=table, checks=result.checks, **counts)
         attempt = Attempt(run=run, receipt=receipt, by="sales-data@example.com", content_hash=run.run_id, **fields)
         if receipt.blocked:
-            self.add(attempt.ledger_row(Step.BLOCKED, run.finished_at))
+            self.add(attempt.ledger_row(AttemptStep.BLOCKED, run.finished_at))
         else:
-            self.add(attempt.ledger_row(Step.INTENT, run.started_at))
+            self.add(attempt.ledger_row(AttemptStep.INTENT, run.started_at))
             attempt = replace(attempt, receipt=replace(receipt, delta_version=result.delta_version))
-            self.add(attempt.ledger_row(Step.COMMITTED, run.finished_at))
+            self.add(attempt.ledger_row(AttemptStep.COMMITTED, run.finished_at))
         if result.delta_version is not None:
             mode = "Overwrite" if attempt.mode == "overwrite" else "Append"
             operation = "MERGE" if attempt.mode == "merge" else "WRITE"
-            self._commit(table, operation, mode, userMetadata=stamp(run.run_id, receipt.batch_id))
+            self._commit(
+                table, operation, mode, userMetadata=str(CommitMetadata(run_id=run.run_id, batch_id=receipt.batch_id))
+            )
         self.add(*attempt.disposition_rows())
         return self.record(run)
 

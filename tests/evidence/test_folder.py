@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from lakegate.audit.csv_cells import csv_cell
 from lakegate.evidence.tables import PayloadRow
-from lakegate.publishing.quarantine_name import quarantine_name
-from lakegate.reports.csv_cells import csv_cell
+from lakegate.quarantine.schema import quarantine_name
 from lakegate.results import Status
 from tests.evidence.recorded import MARKER, Recorder
 
@@ -112,6 +112,19 @@ def test_a_failure_that_ends_because_its_check_was_removed_says_so(recorder, tmp
     assert sheet(tmp_path / "folder", "failures", "check", "ended_as") == [("min:id", "no longer reported")]
 
 
+def test_a_blocked_batch_stays_open_when_the_next_one_loads(recorder, tmp_path):
+    recorder.publish("silver.orders", failing={"min:amount": 9}, blocked=True, batch_id="day 2")
+    recorder.publish("silver.orders", batch_id="day 3")
+    recorder.now = datetime(2027, 1, 2, tzinfo=UTC)
+    recorder.publish("silver.orders", batch_id="day 2")
+    recorder.save().answer("evidence", *DECEMBER, "--output", tmp_path / "december")
+    assert sheet(tmp_path / "december", "failures", "check", "ended_as", "message") == [
+        ("min:amount", "open", "Batch day 2 was not loaded. 9 of 1,000 rows break min:amount")
+    ]
+    recorder.answer("evidence", "--from", "2026-12-01", "--to", "2027-01-31", "--output", tmp_path / "both")
+    assert sheet(tmp_path / "both", "failures", "check", "ended_as") == [("min:amount", "passed")]
+
+
 def test_every_row_is_accounted_for(folder):
     assert sheet(folder, "publications", "kind", "state", "accepted", "rejected", "blocked") == [
         ("publish", "blocked", "0", "0", "1000"),
@@ -120,7 +133,7 @@ def test_every_row_is_accounted_for(folder):
     ]
     assert sheet(folder, "quarantine", "state", "rows") == [("held", "1"), ("replayed", "2"), ("copied", "7")]
     assert sheet(folder, "dispositions", "disposition", "rows") == [("replayed", "2")]
-    assert sheet(folder, "reconciliation", "status", "rejected", "held", "replayed") == [("passed", "3", "1", "2")]
+    assert sheet(folder, "reconciliation", "status", "rejected", "held", "replayed") == [("warned", "3", "1", "2")]
     assert sheet(folder, "lineage", "table", "source", "remarks") == [
         ("shop.items", "bronze.orders", "DIFFERS: read bronze.orders, which is not declared"),
         ("bronze.orders", "", "GAP: written outside Lakegate"),
@@ -146,7 +159,8 @@ def test_no_value_gets_out_and_text_stays_text(folder):
 def test_the_index_points_to_what_needs_review_and_its_links_lead_somewhere(folder):
     index = (folder / "index.html").read_text("utf-8")
     [review] = re.findall(r'<p class="review">.*', index)
-    assert re.findall(r'href="#(\w+)"', review) == ["failures", "alerts", "contracts", "quarantine", "lineage"]
+    to_review = ["failures", "alerts", "contracts", "quarantine", "reconciliation", "lineage"]
+    assert re.findall(r'href="#(\w+)"', review) == to_review
     assert re.findall(r'title="2026-12-0[1-4]: ([\w ]+)"', index) == ["failed", "failed", "no run", "error"]
     for target in re.findall(r'href="([^"]+)"', index):
         assert f'id="{target[1:]}"' in index if target.startswith("#") else (folder / target).is_file()

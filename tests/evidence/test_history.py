@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from lakegate.evidence.history import find_run, latest_statuses, recent_runs, table_history
-from lakegate.publishing.overview import quarantine_totals
+from lakegate.publishing.quarantine_summary import quarantine_totals
 from lakegate.results import ParentRun
 from tests.evidence.recorded import Recorder
 
@@ -40,9 +40,9 @@ def test_a_tables_history_has_the_newest_first(records):
 
 
 def test_quarantine_totals(records):
-    totals = quarantine_totals(records.reader, records.directory, "silver.orders")
+    totals = quarantine_totals(records, "silver.orders")
     assert (totals.held, totals.replayed, totals.discarded, totals.held_since.day) == (4, 4, 4, 23)
-    assert quarantine_totals(records.reader, records.directory, "gold.daily_sales").held == 0
+    assert quarantine_totals(records, "gold.daily_sales").held == 0
 
 
 def test_evidence_from_before_a_column_was_added_is_read(tmp_path):
@@ -93,7 +93,7 @@ def test_the_command_prints_runs_a_tables_runs_and_one_run(week):
     [discard] = week.cli("history", "--kind", "discard").stdout.splitlines()[1:]
     assert (discard.split()[0], discard.split()[-1]) == ("DONE", "silver.orders")
     warned = week.cli("history", "silver.orders", "--status", "warned", "--limit", 1)
-    assert "2 warned, 21 passed: values:status and min:amount" in warned.stdout
+    assert "2 with rejected rows, 21 passed; see values:status and min:amount" in warned.stdout
     assert "See more with --limit" in warned.stderr
     [latest] = week.answer("history", "--limit", 1)["runs"]
     assert "31 of 1,000 rows break us_has_zip" in week.cli("history", "--run", latest["run_id"][:8].upper()).stdout

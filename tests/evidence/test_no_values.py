@@ -20,7 +20,7 @@ REGISTRY = """
 """
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_no_value_is_stored_with_the_evidence_or_written_to_its_folder(sandbox, tmp_path):
     lake = sandbox.connect(REGISTRY)
     rows = sandbox.frame("id, status", f"(1, 'open'), (2, '{MARKER}')")

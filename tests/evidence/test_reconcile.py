@@ -2,7 +2,7 @@
 
 import json
 
-from lakegate.evidence.reader import DeltaReader
+from lakegate.publishing import reconcile
 
 
 def balance(recorder):
@@ -17,7 +17,7 @@ def test_a_dropped_table_is_a_difference_until_it_is_made_again(recorder):
     assert balance(recorder.save())["differences"] == ["The table is gone, with 3 publications on record."]
     recorder.publish("silver.orders")
     table = balance(recorder.save())
-    assert (table["status"], table["held"], table["rows_in"]) == ("passed", 3, 4000)
+    assert (table["status"], table["held"], table["superseded"], table["rows_in"]) == ("passed", 0, 3, 4000)
     assert table["notes"] == ["3 publications went to an earlier table of this name, which was dropped."]
 
 
@@ -41,14 +41,14 @@ def test_a_history_that_was_cut_short_is_no_dropped_table(recorder):
 def test_a_publication_that_ends_during_the_reading_is_no_difference(recorder, monkeypatch):
     recorder.publish("silver.orders")
     recorder.save().publish("silver.orders")
-    query = DeltaReader.query
+    read_entries = reconcile.read_entries
 
-    def query_and_then_publish(reader, address, sql):
-        rows = query(reader, address, sql)
+    def read_and_then_publish(*arguments):
+        entries = read_entries(*arguments)
         if recorder.commits:
             recorder.save()
-        return rows
+        return entries
 
-    monkeypatch.setattr(DeltaReader, "query", query_and_then_publish)
+    monkeypatch.setattr(reconcile, "read_entries", read_and_then_publish)
     table = balance(recorder)
     assert (table["status"], table["rows_in"]) == ("passed", 2000)

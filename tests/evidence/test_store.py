@@ -8,18 +8,17 @@ from deltalake import DeltaTable
 from lakegate import __version__
 from lakegate.contracts import Payload
 from lakegate.errors import LakegateError
-from lakegate.evidence.appending import CHECKPOINT_INTERVAL
-from lakegate.evidence.store import Evidence
-from lakegate.evidence.tables import TABLES, EventRow, LineageRow
-from lakegate.lakehouse.commit_log import CommitLog
-from lakegate.lakehouse.threads import side_by_side
+from lakegate.evidence.store import EvidenceStore
+from lakegate.evidence.tables import CHECKPOINT_INTERVAL, TABLES, EventRow, LineageRow
+from lakegate.lakehouse.jvm.commit_log import CommitLog
+from lakegate.lakehouse.parallel import parallel_map
 from tests.support.sandbox import settings
 
 
 def test_two_runs_at_once_are_both_recorded_whole(sandbox, spark):
     sandbox.write("t", sandbox.frame("id", "1, NULL"))
     lake = sandbox.connect("t: {version: 2.1.0, not_null_columns: id}")
-    runs = side_by_side(spark, lambda n: lake.check(parameters={"n": n}, code_version="abc", trigger="test"), "12")
+    runs = parallel_map(spark, lambda n: lake.check(parameters={"n": n}, code_version="abc", trigger="test"), "12")
 
     recorded = {row["run_id"]: row for row in sandbox.query("lakegate_runs")}
     for number, run in zip("12", runs, strict=True):
@@ -73,8 +72,8 @@ def lineage(number, at=datetime(2026, 1, 1, 0, 0, 0, 999_999, UTC)):
 
 def test_rows_from_the_driver_and_from_spark_make_one_table_that_both_readers_skip_through(sandbox, spark):
     lake = sandbox.connect("t: {}")
-    evidence = Evidence(lake._lakehouse, lake.metadata.payload)
-    side_by_side(spark, lambda number: evidence.append([lineage(number)]), range(CHECKPOINT_INTERVAL + 2))
+    evidence = EvidenceStore(lake._lakehouse, lake.metadata.payload)
+    parallel_map(spark, lambda number: evidence.append([lineage(number)]), range(CHECKPOINT_INTERVAL + 2))
 
     table = sandbox.path(LineageRow.TABLE)
     writers = Counter(commit["engineInfo"].split("/")[0] for commit in DeltaTable(table).history())
@@ -88,7 +87,7 @@ def test_rows_from_the_driver_and_from_spark_make_one_table_that_both_readers_sk
 
 def test_a_table_that_lacks_a_column_or_was_upgraded_is_left_to_spark(sandbox, spark, monkeypatch):
     lake = sandbox.connect("t: {}")
-    evidence, path = Evidence(lake._lakehouse, lake.metadata.payload), sandbox.path(LineageRow.TABLE)
+    evidence, path = EvidenceStore(lake._lakehouse, lake.metadata.payload), sandbox.path(LineageRow.TABLE)
     sandbox.write(LineageRow.TABLE, sandbox.frame("run_id", "'older'"))
     evidence.append([lineage(1)])
     evidence.append([lineage(2)])

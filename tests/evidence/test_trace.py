@@ -27,7 +27,7 @@ def test_back_through_each_job_to_the_versions_that_it_read(week):
     assert (trace["gaps"], trace["differences"], trace["steps"][3]["job"]["batch_id"]) == (1, 0, "2026-12-20")
 
 
-def test_a_replay_leads_to_the_publication_that_held_its_rows_and_back(week):
+def test_a_replay_leads_to_the_publication_that_rejected_its_rows_and_back(week):
     assert steps(week.answer("trace", "silver.orders", "--version", 2), "origin") == [
         ("silver.orders", 2, "replay"),
         ("silver.orders", 1, "publish"),
@@ -63,7 +63,7 @@ def test_other_writers_are_gaps_until_an_overwrite_and_compaction_is_none(record
     assert steps(trace, "earlier_gaps") == [("silver.orders", 0, []), ("bronze.orders", 2, [1])]
     printed = recorder.cli("trace", "silver.orders").stdout
     assert "bronze.orders v3  pinned; the same rows as v2" in printed
-    assert "GAP: may still hold rows of v1" in printed
+    assert "GAP: may still contain rows of v1" in printed
     assert recorder.answer("trace", "bronze.orders")["gaps"] == 0
 
 
@@ -76,7 +76,7 @@ def test_a_commit_whose_run_was_never_settled_is_a_gap(recorder):
 
 
 @pytest.mark.parametrize("made_again", [False, True])
-def test_the_ledger_speaks_for_a_table_that_was_dropped(recorder, made_again):
+def test_the_ledger_is_used_for_a_table_that_was_dropped(recorder, made_again):
     first = recorder.publish("bronze.orders")
     recorder.publish("silver.orders", ["bronze.orders"])
     recorder.drop("bronze.orders")
@@ -85,7 +85,7 @@ def test_the_ledger_speaks_for_a_table_that_was_dropped(recorder, made_again):
     assert recorder.save().answer("trace", "silver.orders")["steps"][1]["job"]["run_id"] == first.run_id
 
 
-def test_the_ledger_speaks_for_commits_that_delta_has_cleaned_up(recorder):
+def test_the_ledger_is_used_for_commits_that_delta_has_cleaned_up(recorder):
     first = recorder.publish("bronze.orders")
     recorder.write_outside("bronze.orders")
     recorder.publish("bronze.orders")
@@ -125,7 +125,7 @@ def test_forward_until_an_overwrite_replaces_the_rows(recorder):
     assert reach(trace) == [("bronze.customers", 1, 3), ("silver.customers", 1, 3), ("gold.daily_sales", 1, None)]
 
 
-def test_forward_leaves_out_older_reads_and_consulted_tables_and_doubts_other_writers(recorder):
+def test_forward_leaves_out_older_reads_and_consulted_tables_and_marks_other_writers_as_uncertain(recorder):
     recorder.publish("bronze.orders")
     recorder.publish("bronze.orders")
     recorder.publish("silver.orders", [Edge(source="bronze.orders", version=0, how="observed")])

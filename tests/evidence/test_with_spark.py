@@ -12,6 +12,8 @@ from lakegate import UsageError, connect
 from lakegate.evidence.tables import PublicationRow
 from tests.evidence.recorded import EXAMPLE_CONTRACTS, MARKER, Recorder, read_commit
 
+pytestmark = pytest.mark.slow
+
 REGISTRY = """
     tables:
       silver.orders:
@@ -78,20 +80,19 @@ def test_publish_check_trace_evidence_housekeep_and_publish_again(sandbox, tmp_p
     ]
 
 
-@pytest.mark.exhaustive
 def test_retention_removes_only_the_old_rows_that_nothing_depends_on(sandbox, tmp_path):
     long_ago = datetime.now(UTC) - timedelta(days=100)
     recorder = Recorder(sandbox.root, now=long_ago)
     recorder.write_outside("bronze.orders")
-    holding, replayed = (
+    still_held, replayed = (
         recorder.publish("silver.orders", ["bronze.orders"], failing={"min:amount": 2}, batch_id=day) for day in "12"
     )
     replay = recorder.replay("silver.orders", replayed)
     recorder.publish("silver.orders", failing={"min:amount": 900}, blocked=True)
     checks = [recorder.check("silver.orders") for _ in range(9)]
-    recorder.event("told long ago", "pending", "sent")
-    recorder.event("owed", "pending", "refused")
-    recorder.event("last word", "sent")
+    recorder.event("sent long ago", "pending", "sent")
+    recorder.event("undelivered", "pending", "refused")
+    recorder.event("latest alert", "sent")
     recorder.event("notice", "sent", kind="notice")
     recorder.save()
     recorder.now = datetime.now(UTC) - timedelta(days=1)
@@ -112,12 +113,12 @@ def test_retention_removes_only_the_old_rows_that_nothing_depends_on(sandbox, tm
 
     done = lake.housekeep(keep_days=30)
     assert [table.rows_removed for table in done.tables] == [table.rows_removed for table in planned.tables]
-    kept = {run.run_id for run in (holding, replay, *checks[2:], recent)}
+    kept = {run.run_id for run in (still_held, replay, *checks[2:], recent)}
     assert stored("lakegate_results") == kept
     [(removal,)] = sandbox.rows("lakegate_runs", "run_id", "kind = 'housekeep'")
     assert stored("lakegate_runs") == kept | {removal}
-    assert stored("lakegate_publications") == {run.run_id for run in (holding, replayed, replay, recent)}
-    assert stored("lakegate_events", "event_id") == {"owed", "last word", "notice"}
+    assert stored("lakegate_publications") == {run.run_id for run in (still_held, replayed, replay, recent)}
+    assert stored("lakegate_events", "event_id") == {"undelivered", "latest alert", "notice"}
     assert not stray.exists()
     for table in done.tables:
         delta = DeltaTable(sandbox.path(table.table))

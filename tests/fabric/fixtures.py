@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from lakegate.api.remote.connection import Connection
-from lakegate.fabric.sign_in import sign_in
+from lakegate.fabric.client.connection import Connection
+from lakegate.fabric.client.sign_in import sign_in
 from tests.fabric.stand_in.entra import Certificate
 from tests.fabric.stand_in.tenant import Tenant
 
@@ -39,7 +39,7 @@ def stand_in_for_fabric(tenant, monkeypatch):
         monkeypatch.delenv(name)
     for name, value in tenant.variables.items():
         monkeypatch.setenv(name, value)
-    for module in ("lakegate.fabric.waiting", "urllib3.util.retry"):
+    for module in ("lakegate.fabric.client.deadline", "urllib3.util.retry"):
         monkeypatch.setattr(f"{module}.time", tenant.clock)
     loopback_only(monkeypatch)
 

@@ -7,8 +7,8 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["lakegate.gate.description", "markdown_it"]):
-    from lakegate.gate.description import parse_description
+with atheris.instrument_imports(include=["lakegate.gate.pull_request_description", "markdown_it"]):
+    from lakegate.gate.pull_request_description import parse_description
 
 from lakegate.contracts import Payload, load_metadata
 from lakegate.gate.affected import declared_tables

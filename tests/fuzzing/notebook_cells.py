@@ -16,7 +16,7 @@ import atheris
 import yaml
 
 with atheris.instrument_imports(include=["lakegate"]):
-    from lakegate.workspace import ColumnTracer, Schema, limits, parse_notebook, read_notebook
+    from lakegate.scanner import ColumnTracer, KnownSchema, limits, parse_notebook, read_notebook
 
 FILES = ("notebook-content.py", "notebook-content.sql", "notebook-content.ipynb")
 PIECES = {re.compile(pattern): [] for pattern in (rb"\w+", rb"(?<=\.)\w+", rb'"[^"\n]*"|\d+|\[[^][\n]*\]', rb"\S.*")}
@@ -47,7 +47,7 @@ def read(data):
     if data:
         notebook = parse_notebook(FILES[data[0] % len(FILES)], data[1:].decode(errors="replace"))
         code = read_notebook(notebook, find_notebook=lambda _: notebook)
-        tracer = ColumnTracer(lambda _: Schema())
+        tracer = ColumnTracer(lambda _: KnownSchema())
         tracer.needs(code)
         for write in code.writes:
             tracer.written(write)

@@ -7,9 +7,9 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["lakegate.contracts.names", "lakegate.workspace.names"]):
+with atheris.instrument_imports(include=["lakegate.contracts.names", "lakegate.scanner.names"]):
     from lakegate.contracts.names import table_name
-    from lakegate.workspace.names import HOLE, parse_table
+    from lakegate.scanner.names import HOLE, parse_table
 
 # The bytes from 128 up stand for these, so that the fuzzer soon reaches the paths.
 WORDS = [

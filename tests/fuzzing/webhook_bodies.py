@@ -17,12 +17,12 @@ import sqlalchemy
 with atheris.instrument_imports(include=["lakegate.orchestration"]):
     from lakegate.orchestration.errors import InvalidEvent, NotJson, Unauthenticated
     from lakegate.orchestration.providers import Credentials, provider_type
-    from lakegate.orchestration.receiving import Receiver
+    from lakegate.orchestration.receiver import Receiver
     from lakegate.orchestration.store import Store
 
+from lakegate.config.orchestration import Provider
 from lakegate.contracts import Payload, load_metadata
-from lakegate.contracts.orchestration import Provider
-from lakegate.fabric.secrets import Secrets
+from lakegate.fabric.client.secrets import Secrets
 
 SECRET = "secret-of-the-fuzzer"
 SETTINGS = """

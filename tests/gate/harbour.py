@@ -3,7 +3,7 @@ merges, paths, a loop in a pipeline, a shortcut, and names with spaces and capit
 
 import json
 
-from tests.workspace.items.building import (
+from tests.scanner.items.building import (
     activity,
     dataset,
     expression,

@@ -4,7 +4,7 @@ import pytest
 
 from lakegate.contracts.contract import Consumer
 from lakegate.gate import Description, run_gate
-from lakegate.gate.audience import Audience
+from lakegate.gate.dependents import Dependents
 from tests.gate.project import AMOUNT, LINEAGE, REGISTRY, SHOP, SUBSET, exception
 
 RECORD = """\
@@ -28,7 +28,7 @@ def delete_the_orders(shop):
     shop.write({LINEAGE: "lineage: {bronze.orders: , gold.sales: }"})
 
 
-def test_a_break_blocks_and_names_whom_it_breaks(shop):
+def test_a_breaking_change_blocks_and_names_its_consumers(shop):
     shop.edit(REGISTRY, AMOUNT)
     outcome = shop.gate()
     assert (outcome.code, outcome.json["status"], outcome.findings) == (1, "failed", ["error column-removed"])
@@ -63,7 +63,7 @@ def test_each_part_of_the_record_is_needed(shop, old, new, needs):
     shop.edit(REGISTRY, old, new)
     outcome = shop.gate()
     assert outcome.code == 1
-    assert outcome.finding("column-removed")["message"].endswith(f"It needs {needs}.")
+    assert outcome.finding("column-removed")["message"].endswith(f"The contract needs {needs}.")
 
 
 def test_a_record_without_a_date_warns(shop):
@@ -77,10 +77,10 @@ def test_an_earlier_record_does_not_cover_a_later_break(shop):
     record(shop)
     shop.merge()
     shop.edit(REGISTRY, AMOUNT)
-    assert "It needs version 3.0.0" in shop.gate().finding("column-removed")["message"]
+    assert "The contract needs version 3.0.0" in shop.gate().finding("column-removed")["message"]
 
 
-def test_a_consumer_who_is_struck_out_must_still_be_told(shop):
+def test_a_removed_consumer_must_still_be_notified(shop):
     shop.edit(REGISTRY, AMOUNT)
     shop.edit(REGISTRY, "      - {name: support, columns: [order_id]}\n")
     record(shop)
@@ -90,7 +90,7 @@ def test_a_consumer_who_is_struck_out_must_still_be_told(shop):
 
 def test_a_consumer_of_a_field_reads_the_struct_that_holds_it():
     consumers = [Consumer(name="post", columns=("Address.zip",)), Consumer(name="crm", columns=("address_id",))]
-    assert Audience(consumers, {}).sentences("address") == "Read by post. Consumers of other columns: crm."
+    assert Dependents(consumers, {}).describe("address") == "Read by post. Consumers of other columns: crm."
 
 
 def test_the_suggested_record_passes_once_it_is_approved(shop):
@@ -137,7 +137,7 @@ def test_flipped_sql_and_looser_thresholds_warn(shop, old, new, finding):
 
 
 @pytest.mark.parametrize(("today", "status"), [(date(2030, 3, 31), "failed"), (date(2030, 4, 1), "passed")])
-def test_no_record_lets_a_column_go_before_remove_after(shop, today, status):
+def test_a_column_cannot_be_removed_before_remove_after_even_with_a_record(shop, today, status):
     deprecated = "      amount: {deprecated: {remove_after: 2030-03-31}}\n"
     shop.edit(REGISTRY, AMOUNT, deprecated)
     shop.merge()

@@ -61,7 +61,7 @@ def test_azure_without_a_token_says_what_it_could_not_read(shop, enter, monkeypa
     assert "System.AccessToken" in shop.gate().finding("description-unread")["message"]
 
 
-def test_a_description_that_is_refused_is_no_verdict(shop, enter, monkeypatch):
+def test_a_refused_request_for_the_description_is_an_error(shop, enter, monkeypatch):
     enter("azure")
     monkeypatch.setenv("SYSTEM_ACCESSTOKEN", "revoked-token")
     outcome = shop.gate()

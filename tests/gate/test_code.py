@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from tests.gate.project import GUID, LINEAGE, NOTEBOOK, REGISTRY, SUBSET, exception
-from tests.workspace.items.building import (
+from tests.scanner.items.building import (
     activity,
     dataset,
     eventstream,
@@ -18,7 +18,7 @@ from tests.workspace.items.building import (
     platform,
     run_notebook,
 )
-from tests.workspace.items.test_items import MODEL, TMDL, WAREHOUSE
+from tests.scanner.items.test_items import MODEL, TMDL, WAREHOUSE
 
 CASES = yaml.safe_load((Path(__file__).parents[1] / "cases/gate/code.yml").read_text())
 ADVICE = ("no-min-rows", "no-required-columns")
@@ -144,7 +144,7 @@ def schema_shortcut(name, target):
 NAME = expression("@item().name")
 GENERIC = notebook("generic", '--- parameters\ntable = ""\n---\nspark.range(1).write.saveAsTable(table)', "lh")
 BLOCKS, WARNS = ["error table-removed silver.orders"], ["warning unresolved silver.orders"]
-HEIRS = {
+REPLACEMENTS = {
     "an eventstream": (eventstream("feed", "lh", "Orders", "silver"), []),
     "an eventstream into an unknown lakehouse": (eventstream("feed", "other", "orders", "silver"), WARNS),
     "an eventstream into another table": (eventstream("feed", "lh", "clicks", "silver"), BLOCKS),
@@ -173,17 +173,17 @@ HEIRS = {
 }
 
 
-@pytest.mark.parametrize(("heir", "expected"), HEIRS.values(), ids=HEIRS)
-def test_a_table_that_is_handed_to_an_item_that_does_not_change(empty, heir, expected):
+@pytest.mark.parametrize(("replacement", "expected"), REPLACEMENTS.values(), ids=REPLACEMENTS)
+def test_a_table_that_an_unchanged_item_takes_over(empty, replacement, expected):
     lakehouse = platform("lh", "Lakehouse") | {"lh.Lakehouse/lakehouse.metadata.json": '{"defaultSchema": "dbo"}'}
-    empty.write({REGISTRY: "silver.orders: {}"} | lakehouse | notebook("load", WRITE.format("raw"), "lh") | heir)
+    empty.write({REGISTRY: "silver.orders: {}"} | lakehouse | notebook("load", WRITE.format("raw"), "lh") | replacement)
     empty.write(notebook("reader", 'spark.table("silver.orders")', "lh"))
     empty.merge()
     shutil.rmtree("load.Notebook")
     assert found(empty.gate())[0] == expected
 
 
-def test_a_table_that_is_handed_to_a_new_eventstream_has_unknown_columns(empty):
+def test_a_table_that_a_new_eventstream_takes_over_has_unknown_columns(empty):
     readers = notebook("use", 'spark.table("silver.orders").select("amount")', "lh")
     empty.write(
         {REGISTRY: "x: {}"} | platform("lh", "Lakehouse") | notebook("load", WRITE.format("raw"), "lh") | readers

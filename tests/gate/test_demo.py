@@ -5,7 +5,7 @@ from lakegate.demo.pull_request import stop_a_pull_request
 from tests.gate.project import CHECKOUT, shows
 
 
-def test_the_example_has_the_pull_request_that_the_docs_stop(capsys):
+def test_the_demos_blocked_pull_request_matches_the_docs(capsys):
     print_lines(stop_a_pull_request(CHECKOUT))
     assert shows(capsys.readouterr().out, "docs/gate.md")
 
@@ -24,7 +24,7 @@ def test_a_repository_around_the_project_is_left_alone(shop, capsys, monkeypatch
     assert (shop.git("status", "--short"), shop.git("log", "--all")) == ("", before)
 
 
-def test_without_git_the_act_is_one_line(tmp_path, capsys, monkeypatch):
+def test_without_git_the_demo_prints_one_line(tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("PATH", "")
     print_lines(stop_a_pull_request(tmp_path))
-    assert capsys.readouterr().out == "This act needs git, which is not on the PATH.\n"
+    assert capsys.readouterr().out == "This step needs git, which is not on the PATH.\n"

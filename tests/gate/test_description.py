@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lakegate.gate import parse_description
-from lakegate.gate.description import MAX_LENGTH
+from lakegate.gate.pull_request_description import MAX_LENGTH
 from tests.gate.project import GUID, REGISTRY, SUBSET
 
 CASES = yaml.safe_load((Path(__file__).parents[1] / "cases/gate/descriptions.yml").read_text(encoding="utf-8"))
@@ -24,7 +24,7 @@ def test_a_description_is_read(name):
 
 @settings(derandomize=True, max_examples=200, deadline=None, database=None)
 @given(st.lists(st.sampled_from([*"-*#`[]<>\n \t\\x,:(", "<!--", "-->", "%0A", "## Affected Tables\n", "- [x] "])))
-def test_nothing_that_follows_the_list_unsays_it(pieces):
+def test_text_after_the_list_never_cancels_it(pieces):
     assert parse_description("## Affected Tables\n- s.a\n\n" + "".join(pieces)).tables[0] == "s.a"
 
 
@@ -55,13 +55,13 @@ def test_a_misspelt_table_is_dropped_with_a_suggestion(shop):
     assert outcome.finding("not-governed")["message"].endswith("Did you mean silver.orders?")
 
 
-def test_a_flood_of_unknown_tables_is_counted(shop):
+def test_unknown_tables_past_the_first_twenty_are_counted(shop):
     outcome = shop.gate("--tables", ",".join(f"x.t{number}" for number in range(500)))
     assert len(outcome.findings) == 21
     assert "480 more declared tables" in outcome.out
 
 
-def test_options_beat_the_description(shop):
+def test_options_override_the_description(shop):
     described = shop.described("## Affected Tables\n- gold.sales\n## Validation Scope Mode\n- [x] downstream")
     assert shop.gate(*described, "--tables", "silver.orders", "--scope", "upstream").json["scope"] == [
         "bronze.orders",
@@ -83,7 +83,7 @@ def test_a_description_past_the_limit_is_refused(shop):
         ({"ALLOWED_LAKEHOUSE_WORKSPACE_IDS": GUID, "ENABLE_PR_RUNTIME_OVERRIDES": "False"}, "warning override-refused"),
     ],
 )
-def test_an_override_is_held_against_the_allow_list(shop, monkeypatch, variables, finding):
+def test_an_override_is_checked_against_the_allow_list(shop, monkeypatch, variables, finding):
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert shop.gate(*shop.described(f"- lakehouse_workspace_id: {GUID}")).findings == [finding]

@@ -111,7 +111,7 @@ def test_the_change_that_adopts_lakegate_passes(empty):
     assert [change["code"] for change in outcome.json["changes"]] == ["table-added"] * 3
 
 
-def test_a_base_that_cannot_be_read_is_said_and_can_be_mended(shop):
+def test_an_unreadable_base_warns_and_does_not_block_its_fix(shop):
     shop.write({REGISTRY: "tables: ["})
     shop.merge()
     shop.write(SHOP)

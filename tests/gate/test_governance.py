@@ -34,7 +34,7 @@ def test_a_file_that_is_not_unicode_is_a_finding(shop):
     assert (outcome.code, outcome.findings) == (1, ["error invalid-yaml"])
 
 
-def test_by_default_a_thin_contract_warns_while_it_is_in_scope(shop):
+def test_by_default_an_incomplete_contract_warns_while_it_is_in_scope(shop):
     shop.edit(REGISTRY, "    min_rows: 1\n    columns: {day: {}}", "    freshness_hours: 24")
     shop.merge()
     assert shop.gate("--tables", "silver.orders").findings == []
@@ -138,10 +138,32 @@ def test_lowering_the_level_is_called_out(shop):
     assert shop.gate().findings == ["warning completeness-lowered"]
 
 
-def test_a_gate_that_is_off_passes_and_switching_it_off_is_called_out(shop):
-    shop.edit(SUBSET, "enabled: true", "enabled: false")
+def test_a_change_that_switches_the_gate_off_is_still_judged(shop):
     shop.edit(REGISTRY, AMOUNT)
-    assert shop.gate().findings == ["warning gate-disabled"]
+    unwaived = shop.gate()
+    shop.edit(SUBSET, "enabled: true", "enabled: false")
+    outcome = shop.gate()
+    assert (unwaived.code, outcome.code) == (1, 1)
+    assert sorted(outcome.findings) == sorted([*unwaived.findings, "warning gate-disabled"])
+    assert shop.gate("--base", "nowhere").code == 3, "With no base to ask, its own word is not taken."
+
+
+def test_a_gate_that_is_off_in_the_base_passes_until_the_base_has_it_on(shop):
+    shop.edit(SUBSET, "enabled: true", "enabled: false")
     shop.merge()
-    outcome = shop.gate("--base", "nowhere")
-    assert (outcome.code, outcome.findings) == (0, ["note gate-disabled"])
+    shop.edit(REGISTRY, AMOUNT)
+    for switch in ("false", "true"):
+        shop.edit(SUBSET, "enabled: false", f"enabled: {switch}")
+        outcome = shop.gate()
+        assert (outcome.code, outcome.findings) == (0, ["note gate-disabled"])
+
+
+@pytest.mark.parametrize(("at_the_fork", "at_the_tip", "code"), [("false", "true", 1), ("true", "false", 0)])
+def test_the_switch_is_read_at_the_tip_of_the_base(shop, at_the_fork, at_the_tip, code):
+    shop.edit(SUBSET, "enabled: true", f"enabled: {at_the_fork} # for now")
+    shop.merge()
+    shop.edit(SUBSET, f"enabled: {at_the_fork}", f"enabled: {at_the_tip}")
+    shop.merge()
+    shop.git("reset", "--hard", "HEAD~1")
+    shop.edit(REGISTRY, AMOUNT)
+    assert shop.gate().code == code

@@ -5,7 +5,7 @@ from lakegate.contracts import load_metadata
 from lakegate.gate.yaml_edits import SharedNode, with_additions
 from tests.gate.harbour import CLEAN_FILE, HARBOUR
 from tests.gate.project import LINEAGE, REGISTRY, SUBSET, shows
-from tests.workspace.items.building import notebook
+from tests.scanner.items.building import notebook
 
 NEW = notebook("Fares", 'spark.table("LH_Silver.Trips").select("Fare").write.saveAsTable("Fares")', "LH_Gold")
 # Each is given {a: {list: [y]}, new: {}}.
@@ -56,7 +56,7 @@ def test_one_command_gives_a_gate_that_stops_a_break(harbour):
     assert set(harbour.gate().findings) == {"warning no-min-rows"}
     shown, advised = harbour.run("gate").out, len(harbour.gate().findings)
     assert shown.count("[no-min-rows]") == 3
-    assert f"The JSON report has {advised - 3} more warnings of no-min-rows." in shown
+    assert f"The JSON report has {advised - 3} more warnings with the code no-min-rows." in shown
     metadata = load_metadata("contracts")
     assert metadata.lineage.upstream["lh_gold.ferry load"] == ["lh_gold.ferries", "lh_silver.trips"]
     assert str(metadata.contracts["lh_silver.ferries"].columns["Seats"].type) == "int"

@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lakegate.errors import UsageError
-from lakegate.results.handover import Handover, read_handover
+from lakegate.results.gate_output import GateOutput, read_gate_output
 from tests.gate.project import AMOUNT, GUID, LINEAGE, NOTEBOOK, REGISTRY, SUBSET
 
 HOSTILE = (
@@ -30,6 +30,13 @@ def test_the_text_report(shop):
     assert (
         lines[-1] == f"The gate blocks this change: 1 error. Compared with main at {shop.git('rev-parse', 'main')[:8]}."
     )
+
+
+def test_the_last_line_counts_the_warnings_once(shop):
+    assert shop.run("contract", "diff").out.startswith("No contract changed. Compared with main")
+    shop.edit(REGISTRY, "min_rows: 100", "min_rows: 5")
+    assert shop.run("gate").out.splitlines()[-1].startswith("The gate passes, with 1 warning. Compared with main")
+    assert shop.run("contract", "diff").out.splitlines()[-1].startswith("1 contract change, with 1 warning. Compared")
 
 
 def test_the_markdown_report(shop):
@@ -98,12 +105,12 @@ def test_each_annotation_is_one_command(shop, hostile, monkeypatch, tmp_path, va
 def test_the_saved_report_hands_over_to_the_live_checks(shop, tmp_path):
     shop.write({NOTEBOOK: "changed"})
     shop.run("gate", "--scope", "downstream", "--save", tmp_path / "out", *shop.described(f"- lakehouse_id: {GUID}"))
-    expected = Handover(
+    expected = GateOutput(
         affected=("silver.orders",), scope=("gold.sales", "silver.orders"), overrides={"lakehouse_id": GUID}
     )
-    assert read_handover(tmp_path / "out/gate.json") == expected
+    assert read_gate_output(tmp_path / "out/gate.json") == expected
     (tmp_path / "powershell.json").write_text((tmp_path / "out/gate.json").read_text(), encoding="utf-16")
-    assert read_handover(tmp_path / "powershell.json") == expected
+    assert read_gate_output(tmp_path / "powershell.json") == expected
 
 
 @pytest.mark.parametrize(
@@ -117,8 +124,8 @@ def test_the_saved_report_hands_over_to_the_live_checks(shop, tmp_path):
         f'{{"affected": [], "scope": [], "overrides": {{"tenant": "{GUID}"}}}}',
     ],
 )
-def test_a_bad_handover_is_a_usage_error(tmp_path, text):
+def test_an_invalid_saved_report_is_a_usage_error(tmp_path, text):
     if text:
         (tmp_path / "gate.json").write_text(text)
     with pytest.raises(UsageError, match="lakegate gate --format json"):
-        read_handover(tmp_path / "gate.json")
+        read_gate_output(tmp_path / "gate.json")

@@ -39,7 +39,7 @@ def test_the_walk_stops_at_an_ungoverned_table(empty):
     assert empty.gate("--tables", "f", "--scope", "full_lineage").json["scope"] == list("def")
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_a_chain_of_5000(empty):
     empty.write(graph(list(pairwise(f"t{number}" for number in range(5000)))))
     empty.merge()
@@ -66,7 +66,7 @@ def test_each_table_says_why_it_is_in_scope(shop):
     shop.write({NOTEBOOK: "changed"})
     tables = shop.gate("--tables", "silver.orders", "--scope", "full_lineage").json["tables"]
     assert {each["table"]: each["reasons"] for each in tables} == {
-        "silver.orders": ["notebooks/orders.Notebook changed", "declared"],
+        "silver.orders": ["notebooks/orders.Notebook changed", "declared in the description or with --tables"],
         "gold.sales": ["downstream of silver.orders"],
         "bronze.orders": ["upstream of silver.orders"],
     }

@@ -6,7 +6,7 @@ from threading import Event, Thread
 import pytest
 
 from lakegate.lakehouse import locks
-from lakegate.lakehouse.hadoop import HadoopFiles
+from lakegate.lakehouse.jvm.hadoop import HadoopFiles
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 
 import yaml
 
+from lakegate.config.orchestration import Provider
 from lakegate.contracts import load_metadata
-from lakegate.contracts.orchestration import Provider
-from lakegate.fabric.secrets import Secrets
-from lakegate.fabric.sign_in import sign_in
+from lakegate.fabric.client.secrets import Secrets
+from lakegate.fabric.client.sign_in import sign_in
 from lakegate.orchestration.providers import Credentials
 from lakegate.orchestration.store import open_store
 from lakegate.orchestration.watcher import Watcher
@@ -48,16 +48,16 @@ def dag_run(state="success", start=9, end=8, dag_id="load_orders", run_id="sched
 
 
 def signed(body, secret=AIRFLOW_SECRET, age=0):
-    stamp = str(int(time.time() - age))
-    digest = hmac.new(secret.encode(), f"{stamp}.".encode() + body, "sha256").hexdigest()
-    return {"x-lakegate-timestamp": stamp, "x-lakegate-signature": f"sha256={digest}"}
+    timestamp = str(int(time.time() - age))
+    digest = hmac.new(secret.encode(), f"{timestamp}.".encode() + body, "sha256").hexdigest()
+    return {"x-lakegate-timestamp": timestamp, "x-lakegate-signature": f"sha256={digest}"}
 
 
 def proof(provider, body):
     return signed(body) if provider == "airflow" else {"x-lakegate-token": ADF_SECRET}
 
 
-def tell(watcher, provider, event):
+def send_event(watcher, provider, event):
     """The suites that an event triggers."""
     body = json.dumps(event).encode()
     return list(watcher.receiver.receive(Provider(provider), body, proof(provider, body), {}).triggered)
@@ -93,7 +93,7 @@ class Site:
     def watcher(self, run_suite=None, env="prod"):
         """As in another process. Unless it is given `run_suite`, a suite passes, and is noted in `checked`."""
 
-        def passing(trigger, suite, write_note):
+        def passing(trigger, suite, save_progress):
             self.checked.append(trigger)
             return Status.PASSED
 
@@ -127,5 +127,5 @@ class Site:
             store.database.close()
 
 
-class Died(BaseException):
+class ProcessKilled(BaseException):
     """Nothing catches it, so the store is left as by a process that was killed at that point."""

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import lakegate
-from lakegate.contracts.orchestration import Connections, Provider
-from lakegate.fabric.secrets import Secrets
-from lakegate.fabric.sign_in import sign_in
+from lakegate.config.orchestration import Connections, Provider
+from lakegate.fabric.client.secrets import Secrets
+from lakegate.fabric.client.sign_in import sign_in
 from lakegate.orchestration.errors import ProviderError
 from lakegate.orchestration.providers import Credentials, OrchestrationProvider, provider_type
 from tests.fabric.stand_in.server import HANG_UP, Response
@@ -32,7 +32,7 @@ def test_a_provider_is_its_module_and_its_settings_and_nothing_else_names_it():
     package = Path(lakegate.__file__).parent
     naming = re.compile(r"""Provider\.[A-Z]{3}|["'](adf|airflow)["']|(Adf|Airflow|Fabric)Provider""")
     files = [file.relative_to(package) for file in package.rglob("*.py") if naming.search(file.read_text("utf-8"))]
-    assert [file.as_posix() for file in files if file.parent.name != "providers"] == ["contracts/orchestration.py"]
+    assert [file.as_posix() for file in files if file.parent.name != "providers"] == ["config/orchestration.py"]
 
 
 def test_adf_is_read_through_every_page_and_no_status_is_dropped(site, adf):
@@ -56,7 +56,7 @@ def test_adf_is_read_through_every_page_and_no_status_is_dropped(site, adf):
 
 
 @pytest.mark.parametrize("fault", [Response(429, headers={"Retry-After": 7}), Response(503), Response(401), HANG_UP])
-def test_adf_rides_out_a_passing_fault(site, adf, tenant, fault):
+def test_adf_retries_a_transient_fault(site, adf, tenant, fault):
     adf.put("a")
     adf.fail(QUERY, fault)
     assert states(connected(site, adf.connections)) == {"a": "succeeded"}

@@ -10,15 +10,15 @@ from alembic.migration import MigrationContext
 from sqlalchemy import inspect, text
 
 from lakegate import UsageError
-from lakegate.contracts.orchestration import Provider
+from lakegate.config.orchestration import Provider
 from lakegate.orchestration.store import StoreUnavailable
 from lakegate.orchestration.store.database import Database
 from lakegate.orchestration.store.schema import TABLES
-from tests.orchestration.site import ago, binding, dag_run, tell
+from tests.orchestration.site import ago, binding, dag_run, send_event
 
 
 def test_the_migrations_build_the_schema_and_keep_what_is_there(site):
-    tell(site.configure(binding("airflow")).watcher(), "airflow", dag_run())
+    send_event(site.configure(binding("airflow")).watcher(), "airflow", dag_run())
     with site.another_store().database.transaction() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "lakegate_version"})
         assert compare_metadata(context, TABLES) == []
@@ -68,9 +68,9 @@ def test_a_lock_that_is_never_released_ends_in_an_error(site, monkeypatch):
 
 def test_one_run_id_in_two_dags_and_two_environments_is_three_runs(site):
     watcher = site.configure(binding("airflow"), binding("airflow", suite="daily")).watcher()
-    assert tell(watcher, "airflow", dag_run()) == ["daily", "orders"]
-    assert tell(watcher, "airflow", dag_run("failed", dag_id="load_daily")) == []
-    assert tell(watcher, "airflow", dag_run() | {"env": "DEV"}) == []
+    assert send_event(watcher, "airflow", dag_run()) == ["daily", "orders"]
+    assert send_event(watcher, "airflow", dag_run("failed", dag_id="load_daily")) == []
+    assert send_event(watcher, "airflow", dag_run() | {"env": "DEV"}) == []
     assert sorted((run.env, run.pipeline, run.state) for run in site.store.runs.recent()) == [
         ("dev", "load_orders", "succeeded"),
         ("prod", "load_daily", "failed"),
@@ -94,7 +94,7 @@ def test_events_in_any_order_and_repeated_leave_the_newest_state_and_a_trigger_f
     watcher = site.configure(binding("airflow")).watcher()
     for number, order in enumerate(permutations(history)):
         events = [dag_run(*step, run_id=str(number)) for step in order] * 2
-        assert sum(len(tell(watcher, "airflow", event)) for event in events) == successes
+        assert sum(len(send_event(watcher, "airflow", event)) for event in events) == successes
     assert {(run.state, len(run.triggers)) for run in site.runs().values()} == {(state, successes)}
 
 
@@ -102,7 +102,7 @@ def test_an_end_is_not_undone_by_a_sender_whose_clock_is_ahead(site):
     watcher = site.configure().watcher()
     for status, minutes in (("Succeeded", 5), ("InProgress", 1)):
         event = {"pipelineName": "p", "runId": "a", "status": status, "lastUpdated": ago(minutes).isoformat()}
-        tell(watcher, "adf", event)
+        send_event(watcher, "adf", event)
     assert site.states() == {"a": "succeeded"}
 
 
@@ -136,8 +136,8 @@ def test_a_binding_that_could_never_fire_is_refused(site):
 
 def test_a_binding_that_has_never_matched_says_why(site):
     watcher = site.configure(*(binding("airflow", name) for name in ("A", "b", "c"))).watcher()
-    assert tell(watcher, "airflow", dag_run(dag_id="a")) == ["orders"]
-    assert tell(watcher, "airflow", dag_run(dag_id="b") | {"env": "prd"}) == []
+    assert send_event(watcher, "airflow", dag_run(dag_id="a")) == ["orders"]
+    assert send_event(watcher, "airflow", dag_run(dag_id="b") | {"env": "prd"}) == []
     assert [each.warning for each in site.store.bindings.all()] == [
         None,
         "Never matched: b has run in prd, but not in prod.",

@@ -7,17 +7,17 @@ from arro3.core import Array, DataType, Table
 from deltalake import DeltaTable, write_deltalake
 
 from lakegate import LakegateError
-from lakegate.api.local_suite import check_once_here, check_unless_recorded
-from lakegate.api.request import CheckRequest
-from lakegate.fabric.http import Service
+from lakegate.checks.request import CheckRequest
+from lakegate.fabric.client.http import Service
 from lakegate.orchestration.errors import NoVerdict
 from lakegate.orchestration.store.schema import triggers
+from lakegate.orchestration.suites.local import check_once_locally, check_unless_recorded
 from lakegate.results import ParentRun, Status
-from tests.api.remote.project import PROD, Project
+from tests.fabric.project import PROD, Project
 from tests.fabric.stand_in.jobs import START
 from tests.fabric.stand_in.kernel import Kernel
 from tests.fabric.stand_in.server import HANG_UP, Response
-from tests.orchestration.site import Died, binding, dag_run
+from tests.orchestration.site import ProcessKilled, binding, dag_run
 from tests.support.sandbox import Sandbox
 
 PARENT = ParentRun(provider="airflow", pipeline="load_orders", run_id="a")
@@ -28,7 +28,9 @@ ONE_BAD_ORDER = Table.from_pydict({"order_id": Array([1, None], DataType.int64()
 @pytest.fixture
 def loaded(site, airflow, monkeypatch):
     """A load has succeeded, and its tables are in Fabric."""
-    monkeypatch.setattr("lakegate.api.watching._JOBS_AT_ONCE", 1)  # The stand-in's clock serves one thread.
+    monkeypatch.setattr(
+        "lakegate.orchestration.suites.runner._JOBS_AT_ONCE", 1
+    )  # The stand-in's clock serves one thread.
     site.environment |= PROD
     site.configure(binding("airflow"), connections=airflow.connections)
     airflow.put(dag_run(run_id="a"))
@@ -52,8 +54,8 @@ def test_a_job_is_given_the_suite_and_its_parent(site, airflow, runner, tenant, 
     site.configure(binding("airflow", suite=suite), connections=airflow.connections)
     tenant.jobs.default_work = lambda job: runner.answer(job, Status.FAILED)
     first, second = poll(site), poll(site)
-    [order], [trigger] = runner.orders, site.triggers()
-    assert (order.tables, order.mode, order.trigger, order.parent) == ((f"silver.{suite}",), mode, "pipeline", PARENT)
+    [spec], [trigger] = runner.orders, site.triggers()
+    assert (spec.tables, spec.mode, spec.trigger, spec.parent) == ((f"silver.{suite}",), mode, "pipeline", PARENT)
     assert (first.exit_code, second.exit_code) == (exit_code, 0)
     assert first.stdout.splitlines() == [
         "airflow in prod: 1 run read, 1 suite triggered.",
@@ -68,16 +70,16 @@ def test_one_job_runs_wherever_the_process_dies(site, runner, tenant, monkeypatc
     def dying(self, method, path, **arguments):
         is_start = method == "POST" and "jobs/execute" in path
         if is_start and moment == "before the request":
-            raise Died
+            raise ProcessKilled
         response = send(self, method, path, **arguments)
         if runner.orders or (is_start and moment == "after the request"):
-            raise Died
+            raise ProcessKilled
         return response
 
     with monkeypatch.context() as patch:
         patch.setattr(Service, "request", dying)
-        patch.setattr("lakegate.fabric.jobs.NotebookJob.cancel", lambda job: None)  # The dead cancel nothing.
-        with pytest.raises(Died):
+        patch.setattr("lakegate.fabric.client.jobs.NotebookJob.cancel", lambda job: None)  # The dead cancel nothing.
+        with pytest.raises(ProcessKilled):
             poll(site)
     tenant.jobs.seconds = 1000
     assert poll(site).exit_code == 0
@@ -141,6 +143,6 @@ def test_a_local_check_that_cannot_start_or_takes_too_long_says_so(site, monkeyp
     request = CheckRequest(env="prod", run_id="check")
     monkeypatch.setenv("JAVA_HOME", str(site.configure().folder / "no-java"))
     with pytest.raises(NoVerdict, match="was stopped"):
-        check_once_here(site.metadata, request, None, 0.001)
+        check_once_locally(site.metadata, request, None, 0.001)
     with pytest.raises(LakegateError, match="Java"):
-        check_once_here(site.metadata, request, None, 120)
+        check_once_locally(site.metadata, request, None, 120)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from lakegate.demo.pull_request import AFTER, BEFORE, NOTEBOOK
-from tests.api.remote.project import PROD, Project
 from tests.fabric.fixtures import stand_in_for_fabric
+from tests.fabric.project import PROD, Project
 from tests.fabric.stand_in.entra import Certificate
 from tests.fabric.stand_in.tenant import Tenant
 from tests.orchestration.site import Site, binding, dag_run

@@ -12,7 +12,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from lakegate.contracts import load_metadata
-from lakegate.fabric.secrets import Secrets
+from lakegate.fabric.client.secrets import Secrets
 from lakegate.orchestration.providers import Credentials
 from lakegate.orchestration.store import open_store
 from lakegate.orchestration.watcher import Watcher

@@ -19,9 +19,9 @@ import lakegate
 from lakegate import results, runner
 from lakegate.cli import main
 from lakegate.contracts.files import FILE_MODELS
-from lakegate.contracts.shapes import alternatives, keys_of
+from lakegate.contracts.model_fields import alternatives, keys_of
 from lakegate.evidence.tables import TABLES
-from lakegate.publishing.layout import OWN_COLUMNS
+from lakegate.quarantine.schema import OWN_COLUMNS
 from tests.promises.printed import printed_json
 from tests.promises.stored import RUN_ID, Stored
 from tests.support import cli

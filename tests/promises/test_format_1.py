@@ -1,6 +1,7 @@
 """What was stored in format 1 opens whole, and can be worked on."""
 
 import json
+import shutil
 
 import pytest
 
@@ -63,3 +64,30 @@ def test_the_open_attempt_is_settled_its_batch_is_known_and_held_rows_replay(sto
 
     assert lake.check("bronze.orders", full=True).status == "failed"
     assert tables.quarantined("bronze.orders", "order_id") == [(3,), (4,), (5,), (7,)]
+
+
+def test_a_quarantine_beside_the_evidence_works_there_until_housekeeping_moves_it(stored, spark):
+    evidence, data = stored.folder / "lake" / "Tables", stored.folder / "data" / "Tables"
+    data.mkdir(parents=True)
+    for schema in ("bronze", "silver"):
+        shutil.move(evidence / schema, data)
+    settings = stored.contracts / "lakegate.yml"
+    settings.write_text(settings.read_text("utf-8").replace("{default: {path: lake}}", "{default: {path: data}}"))
+    lake = lakegate.connect(spark, stored.contracts)
+
+    def quarantines():
+        return [len(list(tables.glob("lakegate_quarantine_*"))) for tables in (evidence, data)]
+
+    def replay(order):
+        return lake.replay("silver.orders", lambda df: df.fillna({"status": "open"}), where=f"order_id = {order}")
+
+    assert (replay(5).accepted, quarantines()) == (1, [2, 0])
+    assert "Would move 4 quarantined rows of silver.orders" in lake.housekeep(dry_run=True).summary
+    before = sorted(lake.quarantine("silver.orders", "all", details=True).collect())
+    assert {move.table: move.rows for move in lake.housekeep().moved_quarantines} == {
+        "bronze.orders": 4,
+        "silver.orders": 4,
+    }
+    assert quarantines() == [0, 2]
+    assert sorted(lake.quarantine("silver.orders", "all", details=True).collect()) == before
+    assert (replay(7).accepted, stored.json("reconcile")["status"]) == (1, "passed")

@@ -2,6 +2,20 @@ import json
 
 import pytest
 
+from tests.publishing.support import Table
+
+
+@pytest.fixture
+def table(request, sandbox, spark):
+    if getattr(request, "param", "by path") == "by path":
+        yield Table(sandbox)
+        return
+    spark.sql("CREATE SCHEMA governed")
+    yield Table(sandbox, "governed")
+    spark.sql("DROP SCHEMA governed CASCADE")
+    for own in spark.sql("SHOW TABLES LIKE 'lakegate_*'").where("NOT isTemporary").collect():
+        spark.sql(f"DROP TABLE {own.tableName}")
+
 
 @pytest.fixture
 def balance(sandbox):

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from lakegate.lakehouse.local_spark import local_spark
-from lakegate.publishing.desk import Desk
+from lakegate.publishing.protocol import CommitProtocol
 from tests.support.sandbox import QUICK_TO_START, Sandbox
 
 
@@ -19,5 +19,5 @@ batch = sandbox.frame("k, by", "(1, 'child'), (2, 'child')").localCheckpoint()
 wait("ready")
 wait(lake.publish(batch, "t", "append").accepted)
 
-Desk.finish = lambda *_: wait("committed")
+CommitProtocol._finish = lambda *_: wait("committed")
 lake.publish(sandbox.frame("k, by", "(5, 'child'), (NULL, 'child')"), "t", "append", batch_id="killed")

@@ -10,20 +10,21 @@ from threading import RLock
 
 import pytest
 
+from lakegate import PublicationUnknown
 from lakegate.lakehouse import delta
-from lakegate.lakehouse.commit_log import CommitLog
-from lakegate.lakehouse.threads import side_by_side
-from lakegate.lakehouse.workbench import Workbench
+from lakegate.lakehouse.jvm.commit_log import CommitLog
+from lakegate.lakehouse.jvm.session import IsolatedSession
+from lakegate.lakehouse.parallel import parallel_map
 from tests.support.sandbox import Sandbox
 
-pytestmark = pytest.mark.exhaustive
+pytestmark = pytest.mark.slow
 
-CONTRACT = "t: {primary_key: k, on_fail: quarantine, columns: {v: {min: 0}}}"
+CONTRACT = "t: {primary_key: k, on_fail: quarantine, max_quarantine: 70%, columns: {v: {min: 0}}}"
 
 
 def options(sandbox, mode):
     def own_write(rows):
-        delta.save(rows.write.mode("append"), sandbox.connect()._lakehouse.directory.address("t"))
+        delta.save(rows.write.mode("append"), sandbox.connect()._lakehouse.resolver.address("t"))
 
     special = {"replace_where": {"mode": "overwrite", "replace_where": "k > 1"}, "custom": {"write": own_write}}
     return special.get(mode, {"mode": mode})
@@ -38,6 +39,17 @@ def publish(sandbox, mode):
 def replay(sandbox, mode):
     own_write = options(sandbox, mode).get("write")
     sandbox.connect().replay("t", lambda rows: rows.withColumn("v", rows.v + 1), write=own_write)
+
+
+def retry(call, sandbox, mode):
+    """Whether a person had to decide."""
+    try:
+        call(sandbox, mode)
+    except PublicationUnknown:
+        sandbox.connect().repair("t", assume="committed")
+        call(sandbox, mode)
+        return True
+    return False
 
 
 def state_of(sandbox):
@@ -79,7 +91,9 @@ def copies_around_writes(sandbox, folder, call):
         patch.setattr(delta, "save", watched(delta.save, lambda *_: True))
         patch.setattr(CommitLog, "commit", watched(CommitLog.commit, lambda *_: True))
         patch.setattr(
-            Workbench, "sql", watched(Workbench.sql, lambda _, sql: sql.startswith(("MERGE", "UPDATE", "DELETE")))
+            IsolatedSession,
+            "sql",
+            watched(IsolatedSession.sql, lambda _, sql: sql.startswith(("MERGE", "UPDATE", "DELETE"))),
         )
         call()
     counts = [len(commits) for commits in copies]
@@ -125,7 +139,8 @@ def test_a_retry_after_a_crash_ends_as_one_clean_run_does(spark, tmp_path, first
     assert (wanted["target"], wanted["totals"]["differences"]) == (expected, [])
     assert len(crashed) >= 9
 
-    side_by_side(spark, lambda sandbox: call(sandbox, mode), crashed)
+    # Until it is on record that write= returned, its commit may be the first of two.
+    assert sum(parallel_map(spark, lambda sandbox: retry(call, sandbox, mode), crashed)) == (mode == "custom")
     for number, sandbox in enumerate(crashed):
         found = state_of(sandbox)
         # A replay has no batch id: once it has committed, a retry is a second replay, which is recorded as such.

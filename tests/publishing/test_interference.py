@@ -2,32 +2,30 @@
 
 import json
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 
 import pytest
 from deltalake import DeltaTable
+from pyspark.sql import functions
 
-from lakegate import LakegateError, PublicationBlocked, PublicationUnknown, PublicationUnsettled
+from lakegate import LakegateError, PublicationUnknown, PublicationUnsettled
 from lakegate.lakehouse import delta
-from lakegate.lakehouse.commit_log import CommitLog
+from lakegate.lakehouse.jvm.commit_log import CommitLog
 from lakegate.lakehouse.lakehouse import Lakehouse
-from lakegate.publishing.quarantine import Quarantine
-from lakegate.publishing.quarantine_name import quarantine_name
-from lakegate.publishing.target import Target
+from lakegate.publishing.modes import base
+from lakegate.publishing.modes.base import WriteStrategy
+from lakegate.publishing.own_commits import OwnCommits
+from lakegate.publishing.transaction import TableTransaction
+from lakegate.quarantine.schema import quarantine_name
+from lakegate.quarantine.table import Quarantine
+from tests.publishing.support import both_routes, files_with, interrupt, once_before
 from tests.support.sandbox import settings
 
+pytestmark = pytest.mark.slow
+
 CONTRACT = "t: {primary_key: id, on_fail: quarantine}"
-
-
-def once_before(monkeypatch, owner, method, action):
-    original = getattr(owner, method)
-
-    def interfered(*arguments):
-        monkeypatch.setattr(owner, method, original)
-        action()
-        return original(*arguments)
-
-    monkeypatch.setattr(owner, method, interfered)
 
 
 def fail(*_):
@@ -43,33 +41,116 @@ def differences(sandbox, *options):
 
 def test_a_foreign_commit_in_between_causes_a_new_check(sandbox, spark, monkeypatch, balance):
     lake = sandbox.connect(CONTRACT)
-    once_before(monkeypatch, Target, "version", lambda: sandbox.write("t", spark.range(1, 2)))
+    once_before(monkeypatch, TableTransaction, "has_changed", lambda: sandbox.write("t", spark.range(1, 2)))
     assert lake.publish(spark.range(3), "t", "append").rejected == 1
     assert sandbox.rows("t") == [(0,), (1,), (2,)]
     assert balance("t") == {"rows_in": 3, "accepted": 2, "rejected": 1, "held": 1}
 
-    # In the very last moment it is too late to hold the row back, but not to say so.
-    once_before(monkeypatch, Target, "commit", lambda: sandbox.write("t", spark.range(7, 8)))
-    with pytest.raises(PublicationBlocked, match="afterwards:unique:id: 2 of 5 rows"):
-        lake.publish(spark.range(7, 8), "t", "append")
+
+@pytest.mark.parametrize("moment", ["before Delta starts", "while the files are written"])
+def test_a_key_that_another_writer_commits_in_the_last_moment_is_held(sandbox, spark, monkeypatch, balance, moment):
+    lake = sandbox.connect(CONTRACT)
+    lake.publish(spark.range(1), "t", "append")
+    if moment == "before Delta starts":
+        once_before(monkeypatch, WriteStrategy, "commit", lambda: sandbox.write("t", spark.range(7, 8)))
+    else:
+        commit_during_write(sandbox, monkeypatch, lambda: sandbox.write("t", spark.range(7, 8)))
+    assert lake.publish(spark.range(7, 9), "t", "append").rejected == 1
+    assert sandbox.rows("t") == [(0,), (7,), (8,)]
+    # No reader can have seen the key twice.
+    assert sandbox.version("t") == 2
+    assert balance("t") == {"rows_in": 3, "accepted": 2, "rejected": 1, "held": 1}
+
+
+@both_routes
+@pytest.mark.parametrize("mode", ["merge", "overwrite_partitions"])
+def test_no_mode_commits_onto_a_version_that_it_has_not_judged(table, monkeypatch, mode):
+    table.govern("{primary_key: id, on_fail: quarantine, max_quarantine: 1, columns: {email: {unique: true}}}")
+    table.create("id int, email string, day int", "PARTITIONED BY (day)")
+    once_before(monkeypatch, WriteStrategy, "commit", lambda: table.sql("INSERT INTO {t} VALUES (1, 'a', 1)"))
+    assert table.publish("id, email, day", "(2, 'a', 2), (3, 'b', 2)", mode).delta_version == 2
+    assert table.rows("id") == [(1,), (3,)]
+
+
+def commit_during_write(sandbox, monkeypatch, action):
+    """The next write's task waits, once it has started, until the action is done."""
+    started, done, write = sandbox.folder / "started", sandbox.folder / "done", WriteStrategy._write
+
+    def wait(_):
+        started.touch()
+        while not done.exists():
+            time.sleep(0.05)
+        return True
+
+    def act():
+        while not started.exists():
+            time.sleep(0.05)
+        action()
+        done.touch()
+
+    def waiting_write(self, session, rows, to):
+        monkeypatch.setattr(WriteStrategy, "_write", write)
+        with ThreadPoolExecutor() as pool:
+            pool.submit(act)
+            write(self, session, rows.coalesce(1).where(functions.udf(wait, "boolean").asNondeterministic()("id")), to)
+
+    monkeypatch.setattr(WriteStrategy, "_write", waiting_write)
+
+
+def test_where_a_write_cannot_be_made_conditional_it_is_checked_and_taken_back(sandbox, spark, monkeypatch, balance):
+    lake = sandbox.connect(CONTRACT)
+    monkeypatch.setattr(base, "require_table_version", lambda table, session, rows: rows)
+    lake.publish(spark.range(1), "t", "append")
+    once_before(
+        monkeypatch, WriteStrategy, "commit", lambda: spark.sql(f"UPDATE delta.`{sandbox.path('t')}` SET id = 7")
+    )
+    assert lake.publish(spark.range(7, 9), "t", "append", batch_id="a").rejected == 1
+    assert sandbox.rows("t") == [(7,), (8,)]
+    assert "RESTORE" in [commit["operation"] for commit in DeltaTable(sandbox.path("t")).history()]
+    assert balance("t") == {"rows_in": 3, "accepted": 2, "rejected": 1, "held": 1}
 
 
 def test_a_publisher_that_lost_its_lock_cannot_commit_over_another(sandbox, spark, monkeypatch):
     lake, rival = sandbox.connect(CONTRACT), sandbox.connect()
     monkeypatch.setattr(Lakehouse, "lock", lambda *_: nullcontext())
-    once_before(monkeypatch, Target, "commit", lambda: rival.publish(spark.range(1), "t", "append"))
+    once_before(monkeypatch, WriteStrategy, "commit", lambda: rival.publish(spark.range(1), "t", "append"))
     assert lake.publish(spark.range(2), "t", "append").rejected == 1
     assert sandbox.rows("t") == [(0,), (1,)]
 
 
+@pytest.mark.parametrize("then_dies", [False, True])
+def test_a_publisher_that_stalls_past_its_lease_keeps_its_rejects(sandbox, monkeypatch, balance, then_dies):
+    lake, rival = sandbox.connect(CONTRACT), sandbox.connect()
+    monkeypatch.setattr(Lakehouse, "lock", lambda *_: nullcontext())
+    settled = {}
+
+    def take_over():
+        settled.update(rival.repair("t"))
+        if then_dies:
+            once_before(monkeypatch, OwnCommits, "find", interrupt)
+
+    once_before(monkeypatch, WriteStrategy, "commit", take_over)
+    if then_dies:
+        monkeypatch.setattr(Lakehouse, "is_local", False)
+        with pytest.raises(KeyboardInterrupt):
+            lake.publish(sandbox.frame("id", "1, NULL"), "t", "append", batch_id="a")
+    receipt = lake.publish(sandbox.frame("id", "1, NULL"), "t", "append", batch_id="a")
+    assert (list(settled.values()), receipt.already_published) == (["aborted"], then_dies)
+    assert balance("t") == {"rows_in": 2, "accepted": 1, "rejected": 1, "held": 1}
+
+
 def test_only_the_history_says_whether_a_commit_failed(sandbox, spark, monkeypatch, balance):
-    lake, commit = sandbox.connect(CONTRACT), Target.commit
+    lake, commit = sandbox.connect(CONTRACT), WriteStrategy.commit
     with monkeypatch.context() as patch:
-        patch.setattr(Target, "commit", lambda *arguments: fail(commit(*arguments)))
+        patch.setattr(WriteStrategy, "commit", lambda *arguments: fail(commit(*arguments)))
         assert lake.publish(spark.range(1), "t", "append").delta_version == 0
 
-        patch.setattr(CommitLog, "first_action", fail)
-        patch.setattr(delta, "history", fail)
+        def lose_the_history(*arguments):
+            commit(*arguments)
+            patch.setattr(CommitLog, "first_action", fail)
+            patch.setattr(delta, "history", fail)
+
+        patch.setattr(WriteStrategy, "commit", lose_the_history)
         with pytest.raises(PublicationUnknown):
             lake.publish(spark.range(2), "t", "append")
     assert lake.quarantine("t").count() == 0
@@ -83,11 +164,21 @@ def test_only_the_history_says_whether_a_commit_failed(sandbox, spark, monkeypat
             lake.publish(spark.range(1, 3), "t", "append")
     assert list(lake.repair("t").values()) == ["committed"]
 
-    spark.sql(f"ALTER TABLE delta.`{sandbox.path('t')}` ADD CONSTRAINT small CHECK (id < 99)")
-    with pytest.raises(LakegateError, match="DELTA_VIOLATE_CONSTRAINT") as refused:
-        lake.publish(sandbox.frame("id", "0, 123456"), "t", "append")
-    assert "123456" not in str(refused.value)
     assert balance("t") == {"rows_in": 5, "accepted": 3, "rejected": 2, "held": 2}
+
+
+def test_a_write_that_delta_refuses_is_in_the_history_and_a_purge_leaves_nothing_of_it(sandbox, spark, balance):
+    lake = sandbox.connect("t: {on_fail: quarantine, max_quarantine: 1, columns: {v: {max_length: 4}}}")
+    sandbox.write("t", sandbox.frame("v", "'a'"), **{"delta.appendOnly": "true"})
+    with pytest.raises(LakegateError, match="DELTA_CANNOT_MODIFY_APPEND_ONLY"):
+        lake.publish(sandbox.frame("v", "'b', 'MARKER'"), "t", "overwrite", batch_id="a")
+    [run] = json.loads(sandbox.cli("history", "--format", "json").stdout)["runs"]
+    assert (run["kind"], run["status"]) == ("publish", "error")
+    assert balance("t") == {}
+
+    assert files_with(sandbox, "MARKER") == {quarantine_name("t")}
+    assert lake.purge("t", reason="asked to").rows == 0
+    assert files_with(sandbox, "MARKER") == set()
 
 
 def test_reconcile_proves_the_ledger_against_the_quarantine_and_the_history(sandbox, spark):
@@ -122,12 +213,3 @@ def test_compaction_is_no_second_commit_and_a_dropped_table_forgets_its_batches(
     shutil.rmtree(sandbox.path("t"))
     assert not lake.publish(spark.range(1, 3), "t", "append", batch_id="a").already_published
     assert sandbox.rows("t") == [(1,), (2,)]
-
-
-def test_a_write_that_fails_after_its_commit_stays_failed_on_a_retry(sandbox, spark):
-    lake = sandbox.connect(CONTRACT)
-    with pytest.raises(ConnectionError):
-        lake.publish(spark.range(2), "t", batch_id="a", write=lambda rows: fail(sandbox.write("t", rows.limit(1))))
-    with pytest.raises(PublicationBlocked, match="may be unfinished") as raised:
-        lake.publish(spark.range(2), "t", batch_id="a", write=fail)
-    assert raised.value.receipt.already_published

@@ -1,6 +1,15 @@
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+import pytest
 
 from lakegate import connect
+from lakegate.publishing import publish
+from tests.publishing.support import once_before
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_publication_records_its_inputs_and_what_it_wrote(sandbox, spark):
@@ -34,6 +43,25 @@ def test_a_publication_records_its_inputs_and_what_it_wrote(sandbox, spark):
     assert (run["run_id"], run["kind"], run["code_version"]) == (receipt.run_id, "publish", "abc")
     assert json.loads(run["parameters"]) == {"day": "1", "mode": "append"}
     assert sandbox.rows("lakegate_results", "DISTINCT contract_version, delta_version") == [("1.10", 0)]
+
+
+def test_a_read_is_an_input_only_of_what_was_made_from_it(sandbox, spark):
+    lake = sandbox.connect("{x: {}, y: {}}")
+    for name in "ab":
+        sandbox.write(name, spark.range(1))
+    frames = {"x": lake.read("a"), "y": lake.read("b").cache()}
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda name: lake.publish(frames[name], name, "append"), frames))
+    frames["y"].unpersist()
+    assert sandbox.rows("lakegate_lineage", "source, how, target") == [("a", "pinned", "x"), ("b", "pinned", "y")]
+
+
+def test_a_publication_is_timed_from_the_call(sandbox, spark, monkeypatch):
+    lake, moments = sandbox.connect("t: {}"), []
+    once_before(monkeypatch, publish, "require_batch", lambda: (moments.append(datetime.now(UTC)), time.sleep(0.01)))
+    lake.publish(spark.range(1), "t", "append")
+    [run] = sandbox.query("lakegate_runs")
+    assert run["started_at"] <= moments[0] < run["finished_at"]
 
 
 def test_with_nothing_set_names_mean_what_they_mean_to_spark(sandbox, spark):

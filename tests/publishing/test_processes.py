@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.exhaustive
+pytestmark = pytest.mark.slow
 
 
 def test_two_processes_admit_a_key_once_and_one_is_killed(sandbox, balance):

@@ -1,9 +1,13 @@
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
 import pytest
-from delta import DeltaTable
 from pyspark.sql import functions
 
-from lakegate import BatchConflict, LakegateError, PublicationBlocked, UsageError
+from lakegate import BatchConflict, PublicationBlocked, UsageError
 from tests.support.sandbox import checks_of, settings
+
+pytestmark = pytest.mark.slow
 
 KEYED = """
 t:
@@ -67,7 +71,7 @@ def test_threshold_and_batch_ids(sandbox, spark, balance):
     assert counts(first) == (100, 99, 1, 0)
 
     receipt, problems = blocked(lake, spark.range(-2, 98), "append", batch_id="b")
-    assert problems == {"max_quarantine": "2 of 100 rows would be held; the limit is 1%"}
+    assert problems == {"max_quarantine": "2 of 100 rows would be rejected; the limit is 1%"}
     assert sandbox.quarantined("t", "id", f"_lakegate_state = 'copied' AND _lakegate_run_id = '{receipt.run_id}'") == [
         (-1,),
         (-2,),
@@ -119,6 +123,21 @@ def test_warn_and_block_and_exceptions(sandbox):
     assert sandbox.quarantined("t", "v, _lakegate_state") == [(2, "copied")] * 2
     assert blocked(lake, batch("5"), "append")[1] == {"total": "the query gave 11; at most 10 expected"}
     assert sandbox.version("t") == 0
+
+
+@pytest.mark.parametrize(("zone", "days"), [("Pacific/Kiritimati", -1), ("Etc/GMT+12", 0)])
+def test_an_exception_ends_with_the_contracts_day_in_check_and_publish_alike(sandbox, zone, days):
+    """At any time of day, one of these two zones has another date than UTC."""
+    last_day = datetime.now(ZoneInfo(zone)).date() + timedelta(days=days)
+    lake = sandbox.connect(
+        f"t: {{timezone: {zone}, on_fail: warn, columns: {{v: {{min: 0}}}}}}",
+        exceptions=f"""
+        - {{tables: t, checks: "min:v", compensating_reconciliation: x, residual_risk: low, owner: a, approved_by: b,
+           expires: {last_day}, reassess: {last_day}}}
+        """,
+    )
+    statuses = lake.publish(sandbox.frame("v", "-1"), "t", "append").status, lake.check().status
+    assert statuses == ("warned" if days else "waived",) * 2
 
 
 def test_a_check_with_no_verdict_blocks_even_if_it_only_warns(sandbox):
@@ -177,7 +196,7 @@ def test_holding_one_row_back_can_spoil_another(sandbox):
 
 
 def test_overwrites_whatever_the_caller_has_set(sandbox, spark, balance):
-    lake = sandbox.connect("t: {primary_key: k, on_fail: quarantine, delivery: {partition_by: day}}")
+    lake = sandbox.connect("t: {primary_key: k, on_fail: quarantine, max_quarantine: 2, delivery: {partition_by: day}}")
     caller = {
         "spark.sql.sources.partitionOverwriteMode": "dynamic",
         "spark.databricks.delta.schema.autoMerge.enabled": "true",
@@ -197,8 +216,9 @@ def test_overwrites_whatever_the_caller_has_set(sandbox, spark, balance):
         assert sandbox.rows("t", "k, day") == [(1, 1), (2, 2), (3, 2), (4, 2)]
         assert sandbox.quarantined("t", "k, day", "_lakegate_state = 'held'") == [(1, 2), (None, 1)]
 
-        assert list(blocked(lake, batch("(1, 1, 0)").limit(0), "overwrite")[1]) == ["allow_empty"]
-        assert lake.publish(batch("(1, 1, 0)").limit(0), "t", "overwrite", allow_empty=True).superseded == 2
+        nothing = batch("(1, 1, 0)").limit(0)
+        assert list(blocked(lake, nothing, replace_where="true")[1]) == ["allow_empty"]
+        assert lake.publish(nothing, "t", replace_where="true", allow_empty=True).superseded == 2
         assert sandbox.rows("t") == []
     assert balance("t") == {"rows_in": 10, "accepted": 5, "rejected": 3, "blocked": 2, "superseded": 3}
 
@@ -214,33 +234,6 @@ def test_columns_must_fit(sandbox):
     assert sandbox.query("t", "SELECT * FROM t WHERE k = 2") == [{"k": 2, "v": None, "extra": "x"}]
     lake.publish(sandbox.frame("k", "3"), "t", "overwrite", overwrite_schema=True)
     assert sandbox.query("t") == [{"k": 3}]
-
-
-def test_the_callers_own_write(sandbox, spark, balance):
-    lake = sandbox.connect("t: {primary_key: k, max_rows: 2, on_fail: quarantine, columns: {v: {min: 0}, current: {}}}")
-    sandbox.write("t", sandbox.frame("k, v, current", "(1, 0, true)"))
-
-    def add_versions(accepted):
-        history = DeltaTable.forPath(spark, str(sandbox.path("t")))
-        history.merge(accepted.selectExpr("*", "true AS current"), "false").whenNotMatchedInsertAll().execute()
-
-    key = "spark.databricks.delta.commitInfo.userMetadata"
-    with settings(spark, {key: "mine"}):
-        receipt = lake.publish(sandbox.frame("k, v", "(1, 1), (2, -1)"), "t", write=add_versions)
-        assert spark.conf.get(key) == "mine"
-    assert (*counts(receipt), checks_of(receipt)["row_count"].status) == (2, 1, 1, 0, "passed")
-
-    with pytest.raises(UsageError, match="write="):
-        lake.replay("t")
-    with pytest.raises(ZeroDivisionError):
-        lake.publish(sandbox.frame("k, v", "(3, 1)"), "t", write=lambda accepted: 1 / 0)
-    with pytest.raises(LakegateError, match="made no commit"):
-        lake.publish(sandbox.frame("k, v", "(3, 1)"), "t", write=lambda accepted: None)
-
-    with pytest.raises(PublicationBlocked, match="is in version 2 of t, which then failed") as raised:
-        lake.publish(sandbox.frame("k, v", "(3, 1)"), "t", write=add_versions)
-    assert (raised.value.receipt.status, *counts(raised.value.receipt)) == ("failed", 1, 1, 0, 0)
-    assert balance("t") == {"rows_in": 3, "accepted": 2, "rejected": 1, "held": 1}
 
 
 def test_a_stream_publishes_each_batch_once(sandbox, spark, tmp_path, balance):
@@ -274,6 +267,7 @@ def test_volume_compares_with_earlier_batches(sandbox, spark):
         ("table", {"mode": "append", "replace_where": "id = 1"}, "goes with"),
         ("table", {"mode": "overwrite", "replace_where": "id = 1; DROP TABLE x"}, "replace_where cannot be used"),
         ("table", {"mode": "append", "batch_id": "a", "supersede": True}, "cannot be taken back"),
+        ("table", {"mode": "append", "assume": "there"}, '"present" or "absent"'),
         ("table", {"mode": "append", "write": print}, "Leave out mode"),
         ("table", {"mode": "append", "columns": ["id", "id AS ID"]}, "two columns called id"),
         ("table", {"mode": "append", "columns": ["id AS _lakegate_state"]}, "Drop or rename _lakegate_state"),

@@ -6,10 +6,13 @@ import pytest
 from chispa import assert_df_equality
 
 from lakegate import PublicationBlocked, UsageError
-from lakegate.lakehouse.workbench import Workbench
-from lakegate.publishing.quarantine import Quarantine
-from lakegate.publishing.quarantine_name import quarantine_name
+from lakegate.lakehouse.jvm.session import IsolatedSession
+from lakegate.quarantine.schema import quarantine_name
+from lakegate.quarantine.table import Quarantine
+from tests.publishing.support import files_with
 from tests.support.sandbox import checks_of, settings
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_orphan_is_replayed_once_its_parent_exists(sandbox, balance):
@@ -81,9 +84,9 @@ def test_quarantine_keeps_exact_values_of_every_type(sandbox, spark):
     sandbox.write("t", batch.limit(0), **{"delta.columnMapping.mode": "name"})
     lake = sandbox.connect("t: {on_fail: quarantine, columns: {id: {max: 0}}}")
     # The quarantine exists before these types first come to it.
-    bench = Workbench(spark)
+    session = IsolatedSession(spark)
     first = spark.range(1).selectExpr("id", "array('max:id') AS _lakegate_reasons")
-    Quarantine(lake._lakehouse, bench, "t").copy(first, "earlier", None, datetime.now(UTC))
+    Quarantine(lake._lakehouse, session, "t").copy(first, "earlier", None, datetime.now(UTC))
 
     with settings(spark, {"spark.sql.session.timeZone": "Europe/Oslo"}):
         good = batch.limit(0).unionByName(spark.range(1), allowMissingColumns=True)
@@ -157,6 +160,7 @@ def test_the_command_line_fixes_discards_and_purges_and_no_value_leaks(sandbox, 
     assert "1 row discarded" in run("discard", "t", "--where", "status = 'MARKER-3'", "--reason", "test")
     assert "0 rows purged" in run("purge", "t", "--reason", "asked to", "--before", "2020-01-01")
     run("purge", "t", "--reason", "an unset variable", "--before", "", exit_code=2)
+    [copy_id] = sandbox.quarantined("t", "_lakegate_row_id", "_lakegate_state = 'copied'")[0]
     assert "3 rows purged" in run("purge", "t", "--reason", "asked to")
 
     assert balance("t") == {
@@ -170,16 +174,4 @@ def test_the_command_line_fixes_discards_and_purges_and_no_value_leaks(sandbox, 
     }
     assert "MARKER" not in repr([*seen, capfd.readouterr(), logged])
     assert files_with(sandbox, "MARKER-4") == {quarantine_name("t")}
-    assert files_with(sandbox, "MARKER-[23]") == set()
-
-
-def files_with(sandbox, pattern):
-    """The tables with a match in any file of any version, their logs included."""
-    spark, found = sandbox.spark, set()
-    for table in (sandbox.root / "Tables").iterdir():
-        parquet = [str(path) for path in table.rglob("*.parquet") if "_delta_log" not in path.parts]
-        rows = spark.read.option("mergeSchema", "true").parquet(*parquet).selectExpr("to_json(struct(*)) AS value")
-        texts = rows.union(spark.read.text([str(path) for path in table.glob("_delta_log/*.json")]))
-        if not texts.where(texts.value.rlike(pattern)).isEmpty():
-            found.add(table.name)
-    return found
+    assert files_with(sandbox, f"MARKER-[23]|{copy_id}") == set()

@@ -36,7 +36,7 @@ def web_activity_body(**pipeline):
     return re.sub(r"@\{pipeline\(\)\.(\w+)\}", lambda match: pipeline[match[1]], activity["body"]["value"])
 
 
-def test_the_callback_and_the_web_activity_are_heard_and_no_secret_is_logged(site, adf, callback, monkeypatch):
+def test_the_callback_and_the_web_activity_are_received_and_no_secret_is_logged(site, adf, callback, monkeypatch):
     site.configure(binding("adf"), binding("airflow"), connections=adf.connections)
     adf.put("activity", "Failed")
     log, token = site.folder / "server.log", quote(ADF_SECRET, safe="")

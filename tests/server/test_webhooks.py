@@ -56,7 +56,7 @@ def test_an_alert_names_no_run_and_asks_for_a_poll(site):
     assert site.runs() == {}
 
 
-def test_a_sender_that_does_not_prove_itself_gets_401_and_nothing_is_stored(site, monkeypatch):
+def test_a_sender_that_is_not_authenticated_gets_401_and_nothing_is_stored(site, monkeypatch):
     client, body = serve(site), encoded(dag_run())
     attempts = [
         ("adf", ADF_RUN, {}),
@@ -147,7 +147,7 @@ def vault(monkeypatch):
     vault.close()
 
 
-def test_secrets_come_from_key_vault_and_a_vault_that_is_down_is_our_fault(site, vault):
+def test_secrets_come_from_key_vault_and_a_vault_that_is_down_is_a_server_error(site, vault):
     client = serve(site, webhook_secrets={"adf": ["keyvault:data/new", "keyvault:data/old"]})
 
     def answer(token):

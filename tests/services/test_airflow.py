@@ -44,13 +44,13 @@ QUICK_SPARK = "--master local[2] --driver-java-options -XX:TieredStopAtLevel=1 p
 
 
 @contextmanager
-def airflow(home, port, lakegate_url):
+def airflow(airflow_home, port, lakegate_url):
     """Not `airflow standalone`, whose log servers listen on every interface."""
     folder, url = programs("LAKEGATE_TEST_AIRFLOW", "airflow"), f"http://127.0.0.1:{port}"
-    (home / "dags").mkdir(parents=True)
-    (home / "dags" / "loads.py").write_text(DAGS)
-    shutil.copy(CALLBACK, home / "dags")
-    (home / "simple_auth_manager_passwords.json.generated").write_text(json.dumps({"admin": PASSWORD}))
+    (airflow_home / "dags").mkdir(parents=True)
+    (airflow_home / "dags" / "loads.py").write_text(DAGS)
+    shutil.copy(CALLBACK, airflow_home / "dags")
+    (airflow_home / "simple_auth_manager_passwords.json.generated").write_text(json.dumps({"admin": PASSWORD}))
     settings = {
         "API__BASE_URL": url,
         "API__MAXIMUM_PAGE_LIMIT": "2",
@@ -69,7 +69,7 @@ def airflow(home, port, lakegate_url):
     variables = {
         **{name: os.environ[name] for name in ("HOME", "LAKEGATE_AIRFLOW_SECRET", "no_proxy") if name in os.environ},
         **{f"AIRFLOW__{name}": value for name, value in settings.items()},
-        "AIRFLOW_HOME": str(home),
+        "AIRFLOW_HOME": str(airflow_home),
         "DO_NOT_TRACK": "1",
         "LAKEGATE_URL": lakegate_url,
         "PATH": f"{folder}{os.pathsep}{os.defpath}",
@@ -80,7 +80,7 @@ def airflow(home, port, lakegate_url):
         api_server = f"api-server --apps core --host 127.0.0.1 --port {port}"
         for part in (api_server, "scheduler --skip-serve-logs", "dag-processor"):
             command = [folder / "airflow", *part.split()]
-            stack.enter_context(running(command, home / f"{command[1]}.log", env=variables, cwd=home))
+            stack.enter_context(running(command, airflow_home / f"{command[1]}.log", env=variables, cwd=airflow_home))
         yield Api(url)
 
 
@@ -103,7 +103,12 @@ class Api:
 
 
 def test_a_callback_starts_a_check_and_a_poll_finds_the_run_whose_callback_was_lost(site, tmp_path, monkeypatch):
-    home, port, our_port, told = tmp_path / "airflow", free_port(), free_port(), "manual__2026-03-01T00:00:00+00:00"
+    airflow_home, port, our_port, reported = (
+        tmp_path / "airflow",
+        free_port(),
+        free_port(),
+        "manual__2026-03-01T00:00:00+00:00",
+    )
     monkeypatch.setenv("LAKEGATE_AIRFLOW_PASSWORD", PASSWORD)
     monkeypatch.setenv("PYSPARK_SUBMIT_ARGS", os.environ.get("PYSPARK_SUBMIT_ARGS", QUICK_SPARK))
     connections = {"airflow": {"prod": {"url": f"http://127.0.0.1:{port}", "username": "admin"}}}
@@ -112,21 +117,21 @@ def test_a_callback_starts_a_check_and_a_poll_finds_the_run_whose_callback_was_l
     write_deltalake(lake.path("silver.orders"), Table.from_pydict({"order_id": Array([1, None], DataType.int64())}))
 
     def lost_tries():
-        return sum(log.read_text().count("Lakegate was not told") for log in home.glob("logs/**/loads.py.log"))
+        return sum(log.read_text().count("Lakegate was not told") for log in airflow_home.glob("logs/**/loads.py.log"))
 
     def poll():
         result = site.cli("poll", "--once", "--format", "json")
         assert result.exit_code == 0, result.stdout + result.stderr
         return json.loads(result.stdout)
 
-    with airflow(home, port, f"http://127.0.0.1:{our_port}") as api:
+    with airflow(airflow_home, port, f"http://127.0.0.1:{our_port}") as api:
         api.start("load_orders", "lost")
         wait_for(lambda: lost_tries() >= 3, "the callback to give up, as no server listens")
         with lakegate_server(site, tmp_path / "server.log", "--no-poll", "--port", str(our_port)):
-            api.start("load_orders", told)
-            api.start("load_daily", told)  # It times out, which may bring no callback. The poll finds that too.
+            api.start("load_orders", reported)
+            api.start("load_daily", reported)  # It times out, which may bring no callback. The poll finds that too.
             wait_for(lambda: [each for each in site.triggers() if each.state == "finished"], "the callback's check")
-            assert site.states().keys() == {told}
+            assert site.states().keys() == {reported}
             assert site.store.polls.all()[0].attempted_at is None
             first, second = poll(), poll()
             wait_for(lambda: all(each.state == "finished" for each in site.triggers()), "both checks")
@@ -134,5 +139,7 @@ def test_a_callback_starts_a_check_and_a_poll_finds_the_run_whose_callback_was_l
     assert [(each["runs"], each["triggered"]) for each in first["polls"] + second["polls"]] == [(3, 1), (3, 0)]
     recorded = lake.rows("lakegate_runs", "parent_run_id, run_id, status, trigger, parent_provider, parent_pipeline")
     checks = {each.parent.run_id: each.check_run_id for each in site.triggers()}
-    assert recorded == [(run, checks[run], "failed", "pipeline", "airflow", "load_orders") for run in ("lost", told)]
+    assert recorded == [
+        (run, checks[run], "failed", "pipeline", "airflow", "load_orders") for run in ("lost", reported)
+    ]
     assert [each["title"] for each in site.alerts() if "load_" in each["title"]] == ["load_daily failed in prod"]

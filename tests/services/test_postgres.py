@@ -21,10 +21,10 @@ import requests
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from lakegate.contracts.orchestration import Provider
+from lakegate.config.orchestration import Provider
 from lakegate.orchestration.store import StoreUnavailable
 from lakegate.orchestration.store.schema import TABLES
-from tests.api.remote.project import PROD, Project
+from tests.fabric.project import PROD, Project
 from tests.fabric.stand_in.jobs import START
 from tests.orchestration.site import ago, binding, dag_run, proof
 from tests.services.processes import free_port, lakegate_server, programs, running, wait_for

@@ -6,7 +6,7 @@ from textwrap import dedent
 from deltalake import DeltaTable, QueryBuilder
 
 import lakegate
-from lakegate.publishing.quarantine_name import quarantine_name
+from lakegate.quarantine.schema import quarantine_name
 from tests.support import cli
 
 QUICK_TO_START = {

@@ -1,1 +1,4 @@
-"""Contract → plan → measurements → verdicts. Only `measuring` and `great_expectations` run anything."""
+"""Checks a table against its contract: plans each rule, computes the plans' metrics, and judges the results.
+
+Only `metric_runner`, `incremental` and `great_expectations` start Spark jobs.
+"""

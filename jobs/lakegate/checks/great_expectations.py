@@ -12,10 +12,11 @@ from numbers import Real
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from lakegate.checks.kinds.expectation import Outcome
-from lakegate.checks.measures import Expectation
+from lakegate.checks.kinds.expectation import ExpectationResult
+from lakegate.checks.metrics import Expectation
 from lakegate.checks.plan import CannotCheck
 from lakegate.errors import require_extra
+from lakegate.lakehouse.jvm.read_only import RefusedSql, require_read_only
 from lakegate.lakehouse.spark_errors import describe
 from lakegate.wording import did_you_mean
 
@@ -26,7 +27,7 @@ _NO_ROWS = {"result_format": "BASIC", "partial_unexpected_count": 0}
 _IMPORTING = Lock()
 
 
-def run_expectation(expectation: Expectation, frame: DataFrame) -> Outcome:
+def run_expectation(expectation: Expectation, frame: DataFrame) -> ExpectationResult:
     require_extra("gx", "great_expectations", "An `expectation:` check")
     # Its modules import one another in circles, which two threads cannot do at once.
     with _IMPORTING:
@@ -36,6 +37,11 @@ def run_expectation(expectation: Expectation, frame: DataFrame) -> Outcome:
 
     configuration = _configured(expectation)
     engine = SparkDFExecutionEngine(spark=frame.sparkSession, persist=False)
+    if condition := _filter_of(configuration, engine):
+        # A filter may be parsed under the caller's settings, which fill ${env:NAME} in, even between quotes.
+        if "${" in condition:
+            raise RefusedSql("a row_condition may not hold ${, which Spark takes for a variable")
+        require_read_only(condition, expectation.views)
     validator = Validator(execution_engine=engine, batches=[Batch(data=frame)])
     validator.metrics_calculator.show_progress_bars = False
     [result] = validator.graph_validate([configuration], {"catch_exceptions": True})
@@ -44,7 +50,7 @@ def run_expectation(expectation: Expectation, frame: DataFrame) -> Outcome:
     observed = result.result.get("observed_value")
     is_number = isinstance(observed, Real | Decimal) and not isinstance(observed, bool)
     counts = (result.result.get("unexpected_count"), result.result.get("element_count"))
-    return Outcome(bool(result.success), float(observed) if is_number else None, *counts)
+    return ExpectationResult(bool(result.success), float(observed) if is_number else None, *counts)
 
 
 def is_built_in(name: str) -> bool:
@@ -67,6 +73,18 @@ def _configured(expectation: Expectation) -> Any:
         return registry.get_expectation_impl(expectation.name)(**kwargs).configuration
     except ValueError as error:
         raise CannotCheck(f"Its kwargs are refused: {' '.join(str(error).split())[:300]}") from None
+
+
+def _filter_of(configuration: Any, engine: Any) -> str | None:
+    """The SQL that the engine will make of the row condition, in whichever form that was given."""
+    from great_expectations.expectations.row_conditions import PassThroughCondition, deserialize_row_condition
+
+    condition = deserialize_row_condition(configuration.kwargs.get("row_condition"))
+    if isinstance(condition, PassThroughCondition):
+        return str(condition.pass_through_filter)
+    if condition is None or isinstance(condition, str):
+        return condition
+    return str(engine.condition_to_filter_clause(condition))
 
 
 def _runs_no_sql(name: str) -> bool:

@@ -1,16 +1,20 @@
-"""The pieces that every kind of check is made of."""
+"""A check's plan: the metrics that it needs, how to judge them, and which rows are bad."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 
-from lakegate.checks.measures import ROWS, BadKeys, Count, Measure, Proof
+from lakegate.checks.metrics import ROWS, BadKeys, Count, Metric, Proof
 from lakegate.contracts.rules import RowRule
-from lakegate.contracts.sql import parse_condition
+from lakegate.contracts.sql import UserSql, parse_condition
 from lakegate.errors import LakegateError
+from lakegate.lakehouse.folders.folder import FolderData
+from lakegate.lakehouse.jvm.read_only import require_read_only
 from lakegate.lakehouse.quoting import all_of
-from lakegate.lakehouse.shape import Shape, Source
+from lakegate.lakehouse.schema import TableSchema, TableView
+
+ORIGINS = "lakegate_origins"
 
 
 class CannotCheck(LakegateError):
@@ -20,7 +24,7 @@ class CannotCheck(LakegateError):
 class Batch(NamedTuple):
     """What rules about keys must know when the rows are a batch on its way into a table."""
 
-    staying: Source | None
+    staying: TableView | None
     """The rows of the table that will still be there afterwards."""
     merge_key: tuple[str, ...] = ()
     origin: str | None = None
@@ -28,24 +32,36 @@ class Batch(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Subject:
-    """The rows that are checked, which SQL knows as `OWN_TABLE`, and their circumstances."""
+class CheckContext:
+    """The rows that are checked, which are the view `OWN_TABLE`, and what a rule needs to know about them."""
 
-    shape: Shape
+    schema: TableSchema
     now: datetime
     """In the contract's time zone."""
-    source: Callable[[str], Source]
+    source: Callable[[str], TableView]
     """Another table, by its logical name."""
     usual_rows: Callable[[], Sequence[int]] = tuple
     """The row counts of the last good runs."""
     batch: Batch | None = None
+    folder: FolderData | None = None
+    """If the rows are those of plain files. `ORIGINS` then has them too, with how each was read."""
 
     @property
     def zone(self) -> tzinfo:
         return self.now.tzinfo or UTC
 
     def condition(self, sql: str | None) -> str | None:
-        return parse_condition(sql).bound(lambda name: self.source(name).view) if sql else None
+        return self.bind(parse_condition(sql)) if sql else None
+
+    def bind(self, written: UserSql, is_query: bool = False) -> str:
+        """The text that Spark is to run. All of a contract's SQL passes here, to be proved read-only."""
+        views = self.views_of(written)
+        text = written.bound(views.__getitem__)
+        require_read_only(text, views.values(), is_query=is_query)
+        return text
+
+    def views_of(self, written: UserSql) -> dict[str, str]:
+        return {name: self.source(name).view for name in written.tables}
 
 
 class Verdict(NamedTuple):
@@ -68,13 +84,13 @@ class BadRows(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    needs: tuple[Measure, ...]
+    needs: tuple[Metric, ...]
     judge: Callable[..., Verdict]
-    """Takes the value of each measure, in order."""
+    """Takes the value of each metric, in order."""
     bad_rows: BadRows | None = None
 
 
-def settled(verdict: Verdict) -> Plan:
+def constant_plan(verdict: Verdict) -> Plan:
     """The plan of a check that needs no data."""
     return Plan((), lambda: verdict)
 
@@ -82,20 +98,24 @@ def settled(verdict: Verdict) -> Plan:
 def row_plan(
     rule: RowRule, where: str | None, bad: str | BadKeys, demand: str, breach: str, proof: Proof | None = None
 ) -> Plan:
-    """A row rule's count, reason and wording. `demand` and `breach` both go on from "rows ..."."""
+    """A row rule's count, reason and wording. `demand` and `breach` each complete the phrase "rows ..."."""
     if isinstance(bad, BadKeys):
         bad_rows = BadRows(all_of([where, f"{bad.column('bad_rows')} IS NOT NULL"]), bad)
     else:
         bad_rows = BadRows(all_of([where, bad]))
     among = f" where {' '.join(rule.where.split())}" if rule.where else ""
-    leeway = f", but for at most {rule.tolerance}" if rule.tolerance.amount else ""
+    allowed = f", but for at most {rule.tolerance}" if rule.tolerance.amount else ""
 
     def judge(bad_count: int, looked_at: int) -> Verdict:
         holds = bad_count <= rule.tolerance.of(looked_at)
         found = f"{bad_count:,} of {looked_at:,} rows{among} {breach}"
-        remark = f" ({'within' if holds else 'over'} the tolerance of {rule.tolerance})" if leeway and bad_count else ""
-        return Verdict(holds, found + remark, f"all rows{among} {demand}{leeway}", found, bad_count, looked_at)
+        remark = (
+            f" ({'within' if holds else 'over'} the tolerance of {rule.tolerance})" if allowed and bad_count else ""
+        )
+        return Verdict(holds, found + remark, f"all rows{among} {demand}{allowed}", found, bad_count, looked_at)
 
-    apart = any(parse_condition(sql).has_subquery for sql in (rule.where, getattr(rule, "condition", None)) if sql)
-    breaches = bad_rows.keys or Count(bad_rows.condition, apart, is_rare=True, proof=proof)
-    return Plan((breaches, Count(where, apart) if where else ROWS), judge, bad_rows)
+    has_subquery = any(
+        parse_condition(sql).has_subquery for sql in (rule.where, getattr(rule, "condition", None)) if sql
+    )
+    bad_metric = bad_rows.keys or Count(bad_rows.condition, has_subquery, is_rare=True, proof=proof)
+    return Plan((bad_metric, Count(where, has_subquery) if where else ROWS), judge, bad_rows)

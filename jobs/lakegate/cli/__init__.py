@@ -1,4 +1,4 @@
-"""The `lakegate` command. Each module here reads options, calls one floor down, and prints."""
+"""The `lakegate` command. Each command is a module that reads its options, calls the library and prints."""
 
 from importlib import import_module
 from typing import Any
@@ -16,7 +16,7 @@ _COMMANDS = (
     *("history", "trace", "evidence", "events", "housekeep"),
     *("deploy", "doctor", "serve", "poll"),
 )
-"""Each is the function of that name in the module of that name."""
+"""Each command is the function of that name in the module of that name."""
 
 
 class _Commands(click.Group):

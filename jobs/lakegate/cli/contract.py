@@ -11,15 +11,15 @@ from lakegate.contracts import load_metadata
 from lakegate.contracts.json_schema import json_schema
 from lakegate.gate import diff_contracts
 from lakegate.gate.ci import base_candidates, find_ci
-from lakegate.reports.findings_text import finding_line, tally
-from lakegate.reports.gate_markdown import diff_markdown
-from lakegate.reports.gate_text import diff_lines
+from lakegate.gate.reports.markdown import diff_markdown
+from lakegate.gate.reports.text import diff_lines
+from lakegate.reports.findings_text import finding_line, severity_counts
 from lakegate.wording import counted
 
 
 @click.group()
 def contract() -> None:
-    """Work on the contracts themselves.
+    """Compare, import and export contracts.
 
     \b
     Example:
@@ -33,9 +33,10 @@ def contract() -> None:
 @base_option
 @format_option("markdown")
 def diff(tables: tuple[str, ...], contracts: Path, base: str | None, output_format: str) -> None:
-    """Class each change as breaking, additive or cosmetic.
+    """Classify changes as breaking, additive or cosmetic.
 
-    Compares the contracts of TABLES, or all of them, with the base. Exits 1 if a breaking change is not recorded.
+    Compares the contracts of TABLES, or all of them, with those on the base branch. Exits 1 if a breaking change
+    lacks a new version or an entry under `changes`.
 
     \b
     Example:
@@ -56,16 +57,16 @@ def diff(tables: tuple[str, ...], contracts: Path, base: str | None, output_form
 @click.option("--table", metavar="NAME", help="The table's name, in place of the one that the file gives it.")
 @format_option()
 def import_(files: tuple[Path, ...], table: str | None, output_format: str) -> None:
-    """Print ODCS contracts or Great Expectations suites as a registry.
+    """Convert ODCS contracts or Great Expectations suites.
 
-    Whatever cannot be enforced is listed on standard error, and in the registry's first comments.
+    It prints a table registry. Whatever cannot be enforced is listed on standard error, and in the first comments.
 
     \b
     Examples:
       lakegate contract import orders.odcs.yaml > draft.yml
       lakegate contract import gx/expectations/orders.json --table silver.orders
     """
-    from lakegate.contracts.exchange import import_files
+    from lakegate.interop import import_files
 
     imported = import_files(files, table)
     if output_format == "json":
@@ -74,7 +75,7 @@ def import_(files: tuple[Path, ...], table: str | None, output_format: str) -> N
     click.echo(imported.registry.encode(), nl=False)
     for finding in imported.findings:
         click.echo(finding_line(finding).plain, err=True)
-    progress(f"{counted(len(imported.contracts), 'contract')}: {tally(imported.findings)}.")
+    progress(f"{counted(len(imported.contracts), 'contract')}: {severity_counts(imported.findings)}.")
 
 
 @contract.command()
@@ -89,7 +90,7 @@ def export(tables: tuple[str, ...], contracts: Path) -> None:
     Example:
       lakegate contract export silver.orders > orders.odcs.yaml
     """
-    from lakegate.contracts.exchange import odcs_yaml
+    from lakegate.interop import odcs_yaml
 
     metadata = load_metadata(contracts)
     chosen = {table: metadata.contracts[table] for table in map(metadata.contracted, tables)} or metadata.contracts
@@ -98,7 +99,7 @@ def export(tables: tuple[str, ...], contracts: Path) -> None:
 
 @contract.command()
 def schema() -> None:
-    """Print the JSON Schema of the metadata files, for editors.
+    """Print the JSON Schema of the YAML files, for editors.
 
     \b
     Example:

@@ -18,7 +18,7 @@ def demo(folder: Path) -> None:
       lakegate demo my-demo
     """
     from lakegate.demo.folder import demo_folder
-    from lakegate.demo.walk import walk_through
+    from lakegate.demo.walkthrough import walk_through
 
     with demo_folder(folder):
         walk_through(start_spark(), folder, print_lines, progress)

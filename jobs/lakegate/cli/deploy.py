@@ -20,7 +20,11 @@ from lakegate.wording import counted
     metavar="FILE",
     help="A Lakegate wheel to deploy.  [default: the installed Lakegate]",
 )
-@click.option("--upload-dependencies", is_flag=True, help="For a workspace that cannot reach a package index.")
+@click.option(
+    "--upload-dependencies",
+    is_flag=True,
+    help="Upload the packages that Lakegate needs, for a workspace that cannot reach a package index.",
+)
 @sign_in_option
 @format_option()
 def deploy(
@@ -40,16 +44,16 @@ def deploy(
     Example:
       lakegate deploy --env prod --dry-run
     """
-    from lakegate.api.remote.deploying import deploy_to_fabric
-    from lakegate.api.remote.deploying.changes import Changes
-    from lakegate.api.remote.deploying.wheel import lakegate_wheel
-    from lakegate.api.remote.target import fabric_environment, resolve_target
+    from lakegate.fabric.deploy import deploy_to_fabric
+    from lakegate.fabric.deploy.changes import Changes
+    from lakegate.fabric.deploy.wheel import lakegate_wheel
+    from lakegate.fabric.target import fabric_environment, resolve_target
 
     metadata = load_metadata(contracts)
     name, environment = fabric_environment(metadata, env)
     packed = lakegate_wheel(wheel)
     connection = connect_to_fabric(sign_in)
-    target = resolve_target(connection.directory, name, environment)
+    target = resolve_target(connection.resolver, name, environment)
 
     changes = Changes(dry_run, progress if output_format == "json" else _print_line, progress)
     deploy_to_fabric(connection, target, metadata, packed, changes, upload_dependencies=upload_dependencies)

@@ -20,7 +20,7 @@ _STYLES = {Status.PASSED: "green", Status.WARNED: "yellow", Status.FAILED: "bold
 @sign_in_option
 @format_option()
 def doctor(contracts: Path, env: str | None, sign_in: str | None, output_format: str) -> None:
-    """Try what a run in Fabric needs.
+    """Test the sign-in, roles and deployment in Fabric.
 
     It says which setting or role is missing, and starts no job.
 
@@ -28,12 +28,12 @@ def doctor(contracts: Path, env: str | None, sign_in: str | None, output_format:
     Example:
       lakegate doctor --env prod
     """
-    from lakegate.api.remote.doctor import examine
-    from lakegate.api.remote.target import fabric_environment
+    from lakegate.fabric.deploy.doctor import diagnose
+    from lakegate.fabric.target import fabric_environment
 
     metadata = load_metadata(contracts)
     steps = []
-    for step in examine(partial(connect_to_fabric, sign_in), metadata, *fabric_environment(metadata, env)):
+    for step in diagnose(partial(connect_to_fabric, sign_in), metadata, *fabric_environment(metadata, env)):
         steps.append(step)
         if output_format == "text":
             status = (f"{step.status:9}", _STYLES[step.status])

@@ -4,20 +4,22 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from lakegate.api.audit.folder import write_evidence
-from lakegate.api.audit.period import period
-from lakegate.api.reading import located_environment, open_records
+from lakegate.audit.folder import write_evidence
+from lakegate.audit.period import period
 from lakegate.cli.options import contracts_option, env_option, format_option, lakehouse_option
 from lakegate.cli.output import print_json, print_lines, progress
 from lakegate.contracts import load_metadata
 from lakegate.errors import LakegateError
+from lakegate.evidence.access import located_environment, open_records
 from lakegate.reports.escaping import one_line
-from lakegate.reports.grid import grid_lines
+from lakegate.reports.text_table import text_table_lines
 
 
 @click.command()
-@click.option("--from", "first", required=True, metavar="TIME", help="A day or a time, in UTC unless it has a zone.")
-@click.option("--to", "last", required=True, metavar="TIME", help="A day, which is included, or a time.")
+@click.option(
+    "--from", "first", required=True, metavar="TIME", help="The start: a day or a time, in UTC unless it has a zone."
+)
+@click.option("--to", "last", required=True, metavar="TIME", help="The end: a day, which is included, or a time.")
 @click.option(
     "--output",
     "--out",
@@ -29,8 +31,9 @@ from lakegate.reports.grid import grid_lines
     "--samples",
     type=click.IntRange(1, 1000),
     default=3,
+    metavar="N",
     show_default=True,
-    help="How many publications of each final table to trace.",
+    help="How many publications of each final table to trace back to their sources.",
 )
 @contracts_option
 @lakehouse_option
@@ -54,18 +57,20 @@ def evidence(
     Example:
       lakegate evidence --from 2026-10-01 --to 2026-12-31 --env prod --output audit-q4
     """
-    asked = period(first, last)
-    folder = output or Path(f"evidence-{asked.start.date()}-to-{(asked.end - timedelta.resolution).date()}")
+    chosen_period = period(first, last)
+    folder = output or Path(
+        f"evidence-{chosen_period.start.date()}-to-{(chosen_period.end - timedelta.resolution).date()}"
+    )
     metadata = load_metadata(contracts)
     records = open_records(metadata, env, lakehouse)
     env, _ = located_environment(metadata, env, lakehouse)
     progress("Reading the evidence...")
-    manifest, sha256, sections = write_evidence(records, metadata, asked, folder, env=env, samples=samples)
+    manifest, sha256, sections = write_evidence(records, metadata, chosen_period, folder, env=env, samples=samples)
     if output_format == "json":
         print_json(manifest.to_dict() | {"folder": str(folder), "manifest_sha256": sha256})
     else:
         rows = [[f"{sheet.name}.csv", count, sheet.summary] for _, sheet, _, count in sections]
-        print_lines([*grid_lines(["file", "rows", "in short"], rows), Text()])
+        print_lines([*text_table_lines(["file", "rows", "summary"], rows), Text()])
         print_lines(Text(f"Incomplete: {one_line(omission)}", "red") for omission in manifest.omissions)
         click.echo(f"Keep the SHA-256 hash of manifest.json apart from the folder: {sha256}")
         print_lines([Text(one_line(f"Open {folder / 'index.html'}"), "bold")])

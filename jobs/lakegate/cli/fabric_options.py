@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lakegate.cli.options import together
+from lakegate.cli.options import combine_options
 from lakegate.cli.output import progress
 
 if TYPE_CHECKING:
-    from lakegate.api.remote.connection import Connection
-    from lakegate.api.request import CheckRequest
+    from lakegate.checks.request import CheckRequest
     from lakegate.contracts import Metadata
+    from lakegate.fabric.client.connection import Connection
     from lakegate.results import Run
 
 SIGN_IN_METHODS = ("secret", "certificate", "github", "azure-devops", "managed-identity", "device-code", "azure-cli")
@@ -22,7 +22,8 @@ sign_in_option = click.option(
     "--sign-in",
     type=click.Choice(SIGN_IN_METHODS, case_sensitive=False),
     metavar="METHOD",
-    help=f"One of {', '.join(SIGN_IN_METHODS)}.  [default: what the AZURE_ variables imply, else azure-cli]",
+    help=f"How to sign in to Fabric: {', '.join(SIGN_IN_METHODS)}.  "
+    "[default: what the AZURE_ variables imply, else azure-cli]",
 )
 
 
@@ -37,8 +38,13 @@ def _override_option(name: str, meaning: str) -> Any:
     return click.option(name, metavar="ID", callback=_only_with_fabric, help=f"With --fabric: {meaning}")
 
 
-fabric_options = together(
-    click.option("--fabric", is_flag=True, is_eager=True, help="Run in Fabric, through the Jobs API. Needs no Spark."),
+fabric_options = combine_options(
+    click.option(
+        "--fabric",
+        is_flag=True,
+        is_eager=True,
+        help="Run in Fabric, through the Jobs API. Needs no Spark on this machine.",
+    ),
     click.option(
         "--notebooks",
         type=click.Choice(["affected", "all", "none"], case_sensitive=False),
@@ -64,17 +70,17 @@ fabric_options = together(
 
 
 def connect_to_fabric(sign_in_method: str | None) -> Connection:
-    from lakegate.api.remote.connection import Connection
-    from lakegate.fabric.sign_in import sign_in
+    from lakegate.fabric.client.connection import Connection
+    from lakegate.fabric.client.sign_in import sign_in
 
     return Connection.using(sign_in(sign_in_method, progress))
 
 
 def check_in_fabric(metadata: Metadata, request: CheckRequest, options: dict[str, Any]) -> Run:
-    from lakegate.api.remote.client import run_in_fabric
-    from lakegate.api.remote.overrides import allowed_overrides
-    from lakegate.api.remote.target import fabric_environment, resolve_target
-    from lakegate.contracts.settings import NotebookSelection
+    from lakegate.config.settings import NotebookSelection
+    from lakegate.fabric.jobs.launch import run_in_fabric
+    from lakegate.fabric.overrides import allowed_overrides
+    from lakegate.fabric.target import fabric_environment, resolve_target
 
     name, environment = fabric_environment(
         metadata, request.env, allowed_overrides(options, request.overrides, progress)
@@ -85,7 +91,7 @@ def check_in_fabric(metadata: Metadata, request: CheckRequest, options: dict[str
     click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, before))
     return run_in_fabric(
         connection,
-        resolve_target(connection.directory, name, environment),
+        resolve_target(connection.resolver, name, environment),
         metadata,
         request,
         notebooks=NotebookSelection(options["notebooks"]),

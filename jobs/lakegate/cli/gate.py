@@ -15,9 +15,9 @@ from lakegate.errors import UsageError
 from lakegate.gate import Description, parse_description, run_gate
 from lakegate.gate.ci import CiSystem, base_candidates, find_ci
 from lakegate.gate.ci.comment import comment_body
-from lakegate.gate.description import MAX_LENGTH, split_names
-from lakegate.reports.gate_markdown import gate_markdown
-from lakegate.reports.gate_text import gate_lines
+from lakegate.gate.pull_request_description import MAX_LENGTH, split_names
+from lakegate.gate.reports.markdown import gate_markdown
+from lakegate.gate.reports.text import gate_lines
 from lakegate.results.gate import GateReport
 
 base_option = click.option(
@@ -29,13 +29,21 @@ base_option = click.option(
 @contracts_option
 @base_option
 @click.option(
-    "--description-file", type=click.File("rb"), metavar="F", help="The description.  [default: the pull request's]"
+    "--description-file",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="Read the pull request's description from a file.  [default: from the CI system]",
 )
-@click.option("--tables", multiple=True, metavar="A,B", help="The declared tables, in place of the description's.")
+@click.option(
+    "--tables",
+    multiple=True,
+    metavar="A,B",
+    help="The affected tables, in place of those that the description declares.",
+)
 @click.option(
     "--scope",
     type=click.Choice([mode.value for mode in ScopeMode], case_sensitive=False),
-    help="How far the scope grows, in place of the description's mode.",
+    help="Which tables to add from the lineage, in place of the scope in the description.",
 )
 @click.option(
     "--save",
@@ -53,9 +61,10 @@ def gate(
     save: Path | None,
     output_format: str,
 ) -> None:
-    """Say what a change touches and whom it breaks.
+    """Report the tables that a change affects, and what it breaks.
 
-    Compares the working tree, committed or not, with the commit at which it left the base. Needs only git.
+    Compares the working tree, committed or not, with its merge base. Needs only git. Exits 1 if the
+    change is blocked.
 
     \b
     Example:
@@ -88,9 +97,9 @@ def gate(
 @gate.command()
 @click.argument("reports", nargs=-1, required=True, type=click.Path(dir_okay=False, path_type=Path))
 def comment(reports: tuple[Path, ...]) -> None:
-    """Keep one comment on the pull request up to date.
+    """Create or update the comment on the pull request.
 
-    REPORTS are Markdown files. One that an earlier step did not get to write is left out.
+    REPORTS are Markdown files. A file that does not exist is skipped.
 
     \b
     Example:

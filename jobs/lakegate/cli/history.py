@@ -4,29 +4,35 @@ from typing import Any
 import click
 from msgspec import json
 
-from lakegate.api.audit.history import JUDGING_KINDS, RUN_KINDS, nothing_recorded, run_record, runs_of_table
-from lakegate.api.audit.period import period
-from lakegate.api.reading import open_records
+from lakegate.audit.history import KINDS_WITH_CHECKS, RUN_KINDS, nothing_recorded, run_record, runs_of_table
+from lakegate.audit.history_text import record_lines, runs_lines, table_lines
+from lakegate.audit.period import period
 from lakegate.cli.options import contracts_option, env_option, format_option, lakehouse_option
 from lakegate.cli.output import print_json, print_lines, progress
 from lakegate.contracts import load_metadata
 from lakegate.contracts.names import named_table
 from lakegate.errors import UsageError
+from lakegate.evidence.access import open_records
 from lakegate.evidence.history import recent_runs, tables_of
-from lakegate.reports.history_text import record_lines, runs_lines, table_lines
 from lakegate.results import Status
 
 
 @click.command()
 @click.argument("table", required=False)
 @click.option("--run", "run_id", metavar="ID", help="Show one run in full. The start of its id is enough.")
-@click.option("--check", metavar="NAME", help="With a table: what this one check found in each run.")
+@click.option("--check", metavar="NAME", help="With a TABLE: show what this one check found in each run.")
 @click.option("--parent", metavar="ID", help="Only the runs that this pipeline run started.")
-@click.option("--status", type=click.Choice([status.value for status in Status], case_sensitive=False))
-@click.option("--kind", type=click.Choice(RUN_KINDS, case_sensitive=False))
-@click.option("--from", "first", metavar="TIME", help="A day or a time, in UTC unless it has a zone.")
-@click.option("--to", "last", metavar="TIME", help="A day, which is included, or a time.")
-@click.option("--limit", type=click.IntRange(1, 10_000), default=20, show_default=True, help="How many runs.")
+@click.option(
+    "--status",
+    type=click.Choice([status.value for status in Status], case_sensitive=False),
+    help="Only the runs with this status.",
+)
+@click.option("--kind", type=click.Choice(RUN_KINDS, case_sensitive=False), help="Only the runs of this kind.")
+@click.option("--from", "first", metavar="TIME", help="The start: a day or a time, in UTC unless it has a zone.")
+@click.option("--to", "last", metavar="TIME", help="The end: a day, which is included, or a time.")
+@click.option(
+    "--limit", type=click.IntRange(1, 10_000), default=20, show_default=True, metavar="N", help="How many runs to list."
+)
 @contracts_option
 @lakehouse_option
 @env_option
@@ -60,23 +66,25 @@ def history(
         raise UsageError("--run names one run, so it goes with no table and no filter.")
     if (check and table is None) or (parent and table is not None):
         raise UsageError("--check goes with a table, and --parent without one.")
-    if table is not None and kind not in (None, *JUDGING_KINDS):
-        raise UsageError(f"A table's history has the runs that judged it. Use --kind {kind} without a table.")
+    if table is not None and kind not in (None, *KINDS_WITH_CHECKS):
+        raise UsageError(
+            f"A table's history has only checks, publications and replays. Use --kind {kind} without a table."
+        )
     since, before = period(first, last)
-    wanted: dict[str, Any] = {"limit": limit, "kind": kind, "status": status, "since": since, "before": before}
+    filters: dict[str, Any] = {"limit": limit, "kind": kind, "status": status, "since": since, "before": before}
     metadata = load_metadata(contracts)
     records = open_records(metadata, env, lakehouse)
     if run_id is not None:
         record = run_record(records, run_id)
         fields, lines = record.to_dict(), record_lines(record)
     elif table is None:
-        runs = recent_runs(records, parent_run_id=parent, **wanted)
+        runs = recent_runs(records, parent_run_id=parent, **filters)
         tables = tables_of(records, runs)
         fields = {"format": 1, "runs": [_plain(run) | {"tables": tables[run.run_id]} for run in runs]}
         lines = runs_lines(runs, tables)
     else:
         table = named_table(table)
-        results = runs_of_table(records, metadata, table, check, **wanted)
+        results = runs_of_table(records, metadata, table, check, **filters)
         fields, lines = {"format": 1, "table": table, "runs": _plain(results)}, table_lines(results, bool(check))
     if output_format == "json":
         print_json(fields)

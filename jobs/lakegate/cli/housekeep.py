@@ -3,20 +3,20 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from lakegate.api.housekeeping import MOST_DAYS
 from lakegate.cli.local import connect_locally
 from lakegate.cli.options import contracts_option, env_option, format_option, lakehouse_option
 from lakegate.cli.output import print_json, print_lines
 from lakegate.contracts import load_metadata
-from lakegate.reports.grid import grid_lines
+from lakegate.housekeeping.run import MAX_KEEP_DAYS
+from lakegate.reports.text_table import text_table_lines
 
 
 @click.command()
 @click.option(
     "--keep-days",
-    type=click.IntRange(1, MOST_DAYS),
+    type=click.IntRange(1, MAX_KEEP_DAYS),
     metavar="N",
-    help="Also remove older records, but for those that something depends on.  [default: keep all]",
+    help="Also remove records older than N days, except those that are still needed.  [default: keep all]",
 )
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 @contracts_option
@@ -26,7 +26,9 @@ from lakegate.reports.grid import grid_lines
 def housekeep(
     keep_days: int | None, dry_run: bool, contracts: Path, lakehouse: str | None, env: str | None, output_format: str
 ) -> None:
-    """Compact the evidence tables. Starts Spark; for tables in Fabric, call lake.housekeep() from a notebook.
+    """Compact the evidence tables, and remove old records.
+
+    It starts Spark on this machine. For tables in Fabric, call lake.housekeep() from a notebook.
 
     \b
     Example:
@@ -38,5 +40,7 @@ def housekeep(
         return
     if done.tables:
         rows = [[t.table, t.files_before, t.files_after, t.rows_removed, t.old_rows_kept] for t in done.tables]
-        print_lines([*grid_lines(["table", "files", "files after", "expired rows", "old but needed"], rows), Text()])
+        print_lines(
+            [*text_table_lines(["table", "files", "files after", "expired rows", "old but needed"], rows), Text()]
+        )
     print_lines([Text(done.summary, "bold")])

@@ -11,16 +11,16 @@ from lakegate.cli.output import print_json, print_lines
 @click.option("--dry-run", is_flag=True, help="Say what would be added, and write nothing.")
 @format_option()
 def init(contracts: Path, dry_run: bool, output_format: str) -> None:
-    """Start the contracts from this repository's code.
+    """Create a contracts folder from this repository's code.
 
-    It reads the notebooks and pipelines. Run again, it adds what is new, and keeps your edits and comments.
+    It reads the notebooks and pipelines. When you run it again, it adds what is new, and keeps your edits and comments.
 
     \b
     Example:
       lakegate init && lakegate gate
     """
-    from lakegate.gate.scaffold import scaffold
-    from lakegate.reports.scan_text import scaffold_lines
+    from lakegate.gate.init import scaffold
+    from lakegate.scanner.text import scaffold_lines
 
     added = scaffold(contracts, dry_run)
     if output_format == "json":

@@ -8,20 +8,20 @@ import shutil
 import tempfile
 from typing import TYPE_CHECKING
 
-from lakegate.api.reading import located_environment
 from lakegate.cli.output import progress
 from lakegate.contracts import Metadata
 from lakegate.errors import UsageError
+from lakegate.evidence.access import located_environment
 from lakegate.lakehouse.local_spark import local_spark
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-    from lakegate.api.lake import Lake
+    from lakegate.lake import Lake
 
 
 def connect_locally(metadata: Metadata, env: str | None, lakehouse: str | None) -> Lake:
-    from lakegate.api.lake import Lake
+    from lakegate.lake import Lake
 
     name, environment = located_environment(metadata, env, lakehouse)
     if any(location.workspace for location in environment.locations.values()):

@@ -18,15 +18,19 @@ contracts_option = click.option(
     help="The folder of contracts.",
 )
 env_option = click.option("--env", metavar="NAME", help="An environment in lakegate.yml.  [default: $LAKEGATE_ENV]")
-lakehouse_option = click.option("--lakehouse", metavar="DIR", help="One folder that holds Tables/ and Files/.")
+lakehouse_option = click.option(
+    "--lakehouse", metavar="DIR", help="One folder that holds Tables/ and Files/, in place of --env."
+)
 
 
 def format_option(*more_formats: str) -> Callable[[Command], Command]:
     choices = click.Choice(["text", "json", *more_formats], case_sensitive=False)
-    return click.option("--format", "output_format", type=choices, default="text", show_default=True)
+    return click.option(
+        "--format", "output_format", type=choices, default="text", show_default=True, help="How to print the result."
+    )
 
 
-def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+def combine_options(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)

@@ -7,7 +7,7 @@ from msgspec import to_builtins
 
 from lakegate.cli.options import contracts_option, env_option, format_option, lakehouse_option
 from lakegate.cli.output import print_json, print_lines
-from lakegate.cli.watching import log, open_watcher
+from lakegate.cli.watcher import log, open_watcher
 from lakegate.contracts import load_metadata
 from lakegate.contracts.scalars import as_utc
 from lakegate.errors import UsageError
@@ -16,7 +16,9 @@ from lakegate.reports.escaping import one_line
 
 @click.command()
 @click.option("--once", is_flag=True, help="Poll now, wait for the checks, and exit. Without it, go on until stopped.")
-@click.option("--since", metavar="TIME", help="With --once: read as far back as this, UTC unless it has a zone.")
+@click.option(
+    "--since", metavar="TIME", help="With --once: read pipeline runs from this time on, in UTC unless it has a zone."
+)
 @contracts_option
 @lakehouse_option
 @env_option
@@ -24,10 +26,10 @@ from lakegate.reports.escaping import one_line
 def poll(
     once: bool, since: str | None, contracts: Path, lakehouse: str | None, env: str | None, output_format: str
 ) -> None:
-    """Check tables after pipelines, with no server.
+    """Check tables when pipelines finish, without a server.
 
-    It asks the orchestrators what has finished, and checks the bound suites.
-    With --once, it exits 3 if a poll fails or a suite cannot be run. A suite in hard mode that fails exits 1.
+    It asks the orchestrators which pipelines have finished, and runs the suites that are bound to them.
+    With --once, it exits 1 if a suite in hard mode fails, and 3 if a poll fails or a suite cannot be run.
 
     \b
     Example:

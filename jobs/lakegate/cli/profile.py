@@ -11,16 +11,22 @@ from lakegate.contracts.names import named_table
 @click.command()
 @click.argument("tables", nargs=-1, required=True)
 @click.option("--show-values", is_flag=True, help="Also draft ranges and lists of values, which quote the data.")
+@click.option("--encoding", metavar="NAME", help="The encoding of text files that are not UTF-8, such as windows-1252.")
 @contracts_option
 @env_option
 @lakehouse_option
 def profile(
-    tables: tuple[str, ...], show_values: bool, contracts: Path, env: str | None, lakehouse: str | None
+    tables: tuple[str, ...],
+    show_values: bool,
+    encoding: str | None,
+    contracts: Path,
+    env: str | None,
+    lakehouse: str | None,
 ) -> None:
     """Draft contracts from the data of TABLES or Files/ folders.
 
-    Prints a registry with types, a key, not-null rules, a freshness column and a least number of rows. It needs no
-    contracts folder, and reads one only for where the tables are.
+    Prints a registry with types, a key, not-null rules, a freshness column and a minimum row count. It needs no
+    contracts folder. If there is one, it says where the tables are and what format the files have.
 
     \b
     Example:
@@ -28,4 +34,4 @@ def profile(
     """
     names = list(map(named_table, tables))
     lake = connect_locally(load_settings(contracts), env, lakehouse)
-    click.echo(lake.profile(names, show_values=show_values).encode(), nl=False)
+    click.echo(lake.profile(names, show_values=show_values, encoding=encoding).encode(), nl=False)

@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from lakegate.api.reading import open_records
 from lakegate.cli.local import connect_locally
-from lakegate.cli.options import contracts_option, env_option, format_option, lakehouse_option, together
+from lakegate.cli.options import combine_options, contracts_option, env_option, format_option, lakehouse_option
 from lakegate.cli.output import print_json, print_lines, progress
 from lakegate.contracts import load_metadata
+from lakegate.evidence.access import open_records
 from lakegate.reports.escaping import one_line
-from lakegate.reports.grid import grid_lines
 from lakegate.reports.run_text import receipt_lines
+from lakegate.reports.text_table import text_table_lines
 from lakegate.results.receipt import Disposal
 from lakegate.wording import counted
 
@@ -19,20 +19,23 @@ _STATES = click.Choice(["held", "copied", "replayed", "superseded", "discarded",
 _batch_option = click.option("--batch-id", metavar="ID", help="Only the rows of this batch.")
 
 
-_place_options = together(contracts_option, lakehouse_option, env_option, format_option())
-_disposition_options = together(
+_common_options = combine_options(contracts_option, lakehouse_option, env_option, format_option())
+_disposition_options = combine_options(
     click.argument("table"),
     _batch_option,
     click.option("--where", metavar="CONDITION", help="Only the rows that meet this SQL condition."),
     click.option("--by", metavar="NAME", help="Who decided it.  [default: the signed-in user]"),
     click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing."),
 )
-_reason_option = click.option("--reason", required=True, help="Why. It is recorded, so quote no cell values.")
+_reason_option = click.option("--reason", required=True, help="The reason. It is recorded, so quote no cell values.")
 
 
 @click.group()
 def quarantine() -> None:
-    """Work on rejected rows.
+    """List, show, replay and discard quarantined rows.
+
+    A publication keeps the rows that it rejects in the table's quarantine, where they are held until they are
+    replayed, superseded or discarded. A check of a table puts copies of its bad rows there.
 
     \b
     Example:
@@ -42,9 +45,9 @@ def quarantine() -> None:
 
 @quarantine.command("list")
 @click.argument("tables", nargs=-1, metavar="[TABLE]...")
-@click.option("--state", type=_STATES, default="all", show_default=True)
+@click.option("--state", type=_STATES, default="all", show_default=True, help="Only the rows in this state.")
 @_batch_option
-@_place_options
+@_common_options
 def list_groups(
     tables: tuple[str, ...],
     state: str,
@@ -60,33 +63,37 @@ def list_groups(
     Example:
       lakegate quarantine list silver.orders --state held --env prod
     """
-    from lakegate.publishing.overview import quarantine_groups
+    from lakegate.publishing.quarantine_summary import quarantine_groups
 
     metadata = load_metadata(contracts)
     records = open_records(metadata, env, lakehouse)
     groups = [
         group
         for table in list(map(metadata.contracted, tables)) or sorted(metadata.contracts)
-        for group in quarantine_groups(records.reader, records.directory, table)
+        for group in quarantine_groups(records, table)
         if state in ("all", group["state"]) and batch_id in (None, group["batch_id"])
     ]
     shown = ("table", "batch_id", "quarantined_at", "state", "rows", "purged", "reasons")
     if output_format == "json":
         print_json({"format": 1, "groups": groups})
     elif groups:
-        print_lines(grid_lines([name.replace("_", " ") for name in shown], [[g[n] for n in shown] for g in groups]))
+        print_lines(
+            text_table_lines([name.replace("_", " ") for name in shown], [[g[n] for n in shown] for g in groups])
+        )
     else:
         print_lines(["There are no such rows in quarantine."])
 
 
 @quarantine.command()
 @click.argument("table")
-@click.option("--state", type=_STATES, default="held", show_default=True)
+@click.option("--state", type=_STATES, default="held", show_default=True, help="Only the rows in this state.")
 @_batch_option
 @click.option("--run-id", metavar="ID", help="Only the rows that this run quarantined.")
-@click.option("--limit", type=click.IntRange(1, 10_000), default=20, show_default=True)
+@click.option(
+    "--limit", type=click.IntRange(1, 10_000), default=20, show_default=True, metavar="N", help="How many rows to show."
+)
 @click.option("--show-values", is_flag=True, help="Print the rows' own values too.")
-@_place_options
+@_common_options
 def show(
     table: str,
     limit: int,
@@ -99,13 +106,13 @@ def show(
 ) -> None:
     """Show quarantined rows.
 
-    It prints their ids and reasons, and their values only if asked.
+    It prints their ids and reasons, and their values only if options.
 
     \b
     Example:
       lakegate quarantine show silver.orders --show-values --limit 5 --env prod
     """
-    from lakegate.api.showing import show_quarantine
+    from lakegate.publishing.quarantine_sample import show_quarantine
 
     metadata = load_metadata(contracts)
     table = metadata.contracted(table)
@@ -120,7 +127,7 @@ def show(
         name for name in (rows[0] if rows else ()) if any(row[name] is not None for row in rows) or name[0] != "_"
     ]
     texts = [[str(value) if type(value := row[name]) is int else value for name in columns] for row in rows]
-    print_lines(grid_lines([name.removeprefix("_lakegate_") for name in columns], texts) if rows else [])
+    print_lines(text_table_lines([name.removeprefix("_lakegate_") for name in columns], texts) if rows else [])
     advice = " Add --show-values to see their values." if rows and not show_values else ""
     print_lines([f"{len(rows):,} of {counted(total, f'{state} row')} of {one_line(table)}.{advice}"])
 
@@ -128,15 +135,16 @@ def show(
 @quarantine.command()
 @_disposition_options
 @click.option("--set", "assignments", multiple=True, metavar='"COLUMN = SQL"', help="Fix the rows first. Repeatable.")
-@click.option("--reason", default="replayed", help="Why. It is recorded, so quote no cell values.")
-@_place_options
+@click.option("--force", is_flag=True, help="Also replay rows whose key another writer has since changed or deleted.")
+@click.option("--reason", default="replayed", help="The reason. It is recorded, so quote no cell values.")
+@_common_options
 def replay(
     assignments: tuple[str, ...],
     contracts: Path,
     lakehouse: str | None,
     env: str | None,
     output_format: str,
-    **asked: Any,
+    **options: Any,
 ) -> None:
     """Publish the held rows that now meet the contract. The others stay held.
 
@@ -144,13 +152,15 @@ def replay(
     Example:
       lakegate quarantine replay silver.orders --set "status = lower(status)" --dry-run --env local
     """
-    from lakegate.publishing.assignments import fix_from
+    from lakegate.publishing.replay_assignments import fix_from
 
     metadata = load_metadata(contracts)
     fix = (
-        fix_from(assignments, metadata.contracts[metadata.contracted(asked["table"])].timezone) if assignments else None
+        fix_from(assignments, metadata.contracts[metadata.contracted(options["table"])].timezone)
+        if assignments
+        else None
     )
-    receipt = connect_locally(metadata, env, lakehouse).replay(fix=fix, **asked)
+    receipt = connect_locally(metadata, env, lakehouse).replay(fix=fix, **options)
     if output_format == "json":
         print_json(receipt.to_dict())
     else:
@@ -161,16 +171,16 @@ def replay(
 @quarantine.command()
 @_disposition_options
 @_reason_option
-@_place_options
-def discard(contracts: Path, lakehouse: str | None, env: str | None, output_format: str, **asked: Any) -> None:
-    """Give up on held rows. They keep their values until they are purged.
+@_common_options
+def discard(contracts: Path, lakehouse: str | None, env: str | None, output_format: str, **options: Any) -> None:
+    """Give up on held rows, or on a blocked batch. The rows keep their values until they are purged.
 
     \b
     Example:
       lakegate quarantine discard silver.orders --batch-id 2026-12-24 --reason "test orders" --env local
     """
     _print_disposal(
-        connect_locally(load_metadata(contracts), env, lakehouse).discard(**asked), "discarded", output_format
+        connect_locally(load_metadata(contracts), env, lakehouse).discard(**options), "discarded", output_format
     )
 
 
@@ -178,15 +188,17 @@ def discard(contracts: Path, lakehouse: str | None, env: str | None, output_form
 @_disposition_options
 @click.option("--before", metavar="TIME", help="Only the rows that were quarantined before this time.")
 @_reason_option
-@_place_options
-def purge(contracts: Path, lakehouse: str | None, env: str | None, output_format: str, **asked: Any) -> None:
-    """Remove for good the values of rows that are not held. They are still counted.
+@_common_options
+def purge(contracts: Path, lakehouse: str | None, env: str | None, output_format: str, **options: Any) -> None:
+    """Permanently remove the values of rows that are not held.
+
+    The rows stay in the quarantine without their values, so they are still counted.
 
     \b
     Example:
       lakegate quarantine purge silver.orders --before 2026-01-01 --reason retention --env local
     """
-    _print_disposal(connect_locally(load_metadata(contracts), env, lakehouse).purge(**asked), "purged", output_format)
+    _print_disposal(connect_locally(load_metadata(contracts), env, lakehouse).purge(**options), "purged", output_format)
 
 
 def _print_disposal(disposal: Disposal, done: str, output_format: str) -> None:
@@ -194,4 +206,5 @@ def _print_disposal(disposal: Disposal, done: str, output_format: str) -> None:
         print_json(disposal.to_dict())
     else:
         outcome = f"would be {done}" if disposal.dry_run else done
-        print_lines([f"{one_line(disposal.table)}: {counted(disposal.rows, 'row')} {outcome}."])
+        batch = f" The blocked batch {'would be' if disposal.dry_run else 'is'} given up." * disposal.gave_up_batch
+        print_lines([f"{one_line(disposal.table)}: {counted(disposal.rows, 'row')} {outcome}.{batch}"])

@@ -12,16 +12,16 @@ from lakegate.cli.output import print_json, print_lines
 def scan(folder: Path, output_format: str) -> None:
     """List what each notebook and pipeline reads and writes.
 
-    The code is parsed, never run, and no metadata is needed.
+    The code is parsed, never run, and no contracts are needed.
 
     \b
     Example:
       lakegate scan notebooks --format json
     """
-    from lakegate.reports.scan_text import scan_lines
-    from lakegate.workspace.items.files import read_folder
-    from lakegate.workspace.listing import list_items
-    from lakegate.workspace.scanning import Scanner
+    from lakegate.scanner.items.files import read_folder
+    from lakegate.scanner.listing import list_items
+    from lakegate.scanner.scan import Scanner
+    from lakegate.scanner.text import scan_lines
 
     report = list_items(Scanner().scan(read_folder(folder)))
     if output_format == "json":

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from lakegate.cli.options import contracts_option, env_option, lakehouse_option
-from lakegate.cli.watching import log, open_watcher
+from lakegate.cli.watcher import log, open_watcher
 from lakegate.contracts import load_metadata
 
 
@@ -13,20 +13,25 @@ from lakegate.contracts import load_metadata
     default="127.0.0.1",
     show_default=True,
     metavar="ADDRESS",
-    help="Any address beyond loopback needs $LAKEGATE_DASHBOARD_TOKEN.",
+    help="The address to listen on. Any but a loopback address needs $LAKEGATE_DASHBOARD_TOKEN.",
 )
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, metavar="PORT", help="0 takes a free one."
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    metavar="PORT",
+    help="The port to listen on. 0 picks a free one.",
 )
-@click.option("--no-poll", is_flag=True, help="Ask an orchestrator only when one of its events calls for it.")
+@click.option("--no-poll", is_flag=True, help="Do not poll on a timer, but only when a webhook event needs it.")
 @contracts_option
 @lakehouse_option
 @env_option
 def serve(host: str, port: int, no_poll: bool, contracts: Path, lakehouse: str | None, env: str | None) -> None:
-    """Serve the dashboard, and check tables after pipelines.
+    """Serve the dashboard, and check tables when pipelines finish.
 
-    It takes the webhooks of ADF and Airflow, and polls the orchestrators in lakegate.yml. With none, it is the
-    dashboard alone.
+    It receives the webhooks of ADF and Airflow, and polls the orchestrators in lakegate.yml. If there are none,
+    it serves only the dashboard.
 
     \b
     Example:
@@ -35,7 +40,7 @@ def serve(host: str, port: int, no_poll: bool, contracts: Path, lakehouse: str |
     metadata = load_metadata(contracts)
     watcher = open_watcher("serve", metadata, env, lakehouse)
     from lakegate.server.app import create_app
-    from lakegate.server.listening import listen, run, url_of
+    from lakegate.server.listener import listen, run, url_of
 
     app = create_app(metadata, watcher.store, env=env, lakehouse=lakehouse, host=host, watcher=watcher, log=log)
     with listen(host, port) as listener:

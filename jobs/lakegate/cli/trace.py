@@ -2,21 +2,21 @@ from pathlib import Path
 
 import click
 
-from lakegate.api.audit.trace_back import trace_back
-from lakegate.api.audit.trace_forward import trace_forward
-from lakegate.api.audit.versions import Versions
-from lakegate.api.reading import open_records
+from lakegate.audit.trace_back import trace_back
+from lakegate.audit.trace_forward import trace_forward
+from lakegate.audit.trace_text import trace_lines
+from lakegate.audit.versions import Versions
 from lakegate.cli.options import contracts_option, env_option, format_option, lakehouse_option
 from lakegate.cli.output import print_json, print_lines
 from lakegate.contracts import load_metadata
 from lakegate.contracts.names import named_table
-from lakegate.reports.trace_text import trace_lines
+from lakegate.evidence.access import open_records
 
 
 @click.command()
 @click.argument("table")
 @click.option("--version", type=click.IntRange(min=0), metavar="N", help="A Delta version.  [default: the latest]")
-@click.option("--forward", is_flag=True, help="List all that the version fed, instead of where it came from.")
+@click.option("--forward", is_flag=True, help="List what was made from the version, instead of where it came from.")
 @contracts_option
 @lakehouse_option
 @env_option
@@ -30,7 +30,7 @@ def trace(
     env: str | None,
     output_format: str,
 ) -> None:
-    """Follow a table's version to its sources, or to what it fed.
+    """Trace a version of a table upstream or downstream.
 
     \b
     Examples:

@@ -1,4 +1,4 @@
-"""The metadata: its frozen models, and loading and linting it. Nothing here needs Spark."""
+"""The models of a contracts folder, and how it is loaded and linted. Nothing here needs Spark."""
 
 from lakegate.contracts.contract import Contract
 from lakegate.contracts.lineage import ScopeMode

@@ -1,4 +1,4 @@
-"""One table's contract, key for key as it is written. `rules.py` turns it into checks."""
+"""The model of one table's contract, key for key as it is written. `rules.py` turns it into rules."""
 
 import hashlib
 from datetime import date, time
@@ -9,9 +9,10 @@ from typing import Annotated, Any
 from msgspec import json
 
 from lakegate.contracts.datatypes import DataType
+from lakegate.contracts.file_format import FileFormat
+from lakegate.contracts.model_fields import MetadataModel
 from lakegate.contracts.names import is_folder, name_parts, table_name
-from lakegate.contracts.scalars import Allowance, Count, Hours, Spelling, Version, Zone
-from lakegate.contracts.section import Section
+from lakegate.contracts.scalars import Allowance, Count, Hours, ScalarParser, Version, Zone
 from lakegate.contracts.value_rules import ValueRules
 
 
@@ -30,6 +31,7 @@ class Compatibility(StrEnum):
 class WriteMode(StrEnum):
     APPEND = "append"
     OVERWRITE = "overwrite"
+    OVERWRITE_PARTITIONS = "overwrite_partitions"
     MERGE = "merge"
 
 
@@ -44,7 +46,7 @@ class ExtraColumns(StrEnum):
     FORBID = "forbid"
 
 
-class Reference(Section, frozen=True):
+class Reference(MetadataModel, frozen=True):
     table: str
     column: str
 
@@ -59,13 +61,14 @@ def _parse_reference(text: str) -> Reference:
 
 class ColumnRules(ValueRules, frozen=True, kw_only=True):
     references: Annotated[
-        Annotated[Reference, Spelling(_parse_reference)] | None, "table.column, which holds every value of this one."
+        Annotated[Reference, ScalarParser(_parse_reference)] | None,
+        "table.column, which holds every value of this one.",
     ] = None
-    on_fail: Annotated[OnFail | None, "What a failure does."] = None
+    on_fail: Annotated[OnFail | None, "What happens when the rule fails."] = None
     tolerance: Annotated[Allowance, "How many bad rows each rule accepts: a count, or such as 1%."] = Allowance()
 
 
-class Deprecation(Section, frozen=True, kw_only=True):
+class Deprecation(MetadataModel, frozen=True, kw_only=True):
     remove_after: Annotated[date, "The column stays until this day has passed."]
     reason: str | None = None
 
@@ -78,14 +81,14 @@ class Column(ColumnRules, frozen=True, kw_only=True):
     deprecated: Annotated[Deprecation | None, "Announces that the column will be removed."] = None
 
 
-class Volume(Section, frozen=True, kw_only=True):
+class Volume(MetadataModel, frozen=True, kw_only=True):
     within: Annotated[Allowance, "How far from the usual number of rows, such as 30%."]
 
 
-class Check(ColumnRules, frozen=True, kw_only=True):
+class CheckEntry(ColumnRules, frozen=True, kw_only=True):
     name: Annotated[str | None, "Unique in the table. It is the reason code in quarantine."] = None
     description: str | None = None
-    column: Annotated[str | None, "The column that the column rules of this check judge."] = None
+    column: Annotated[str | None, "The column that the column rules of this check apply to."] = None
     where: Annotated[str | None, "A SQL condition: the rule looks only at rows for which it is true."] = None
     unique: Annotated[bool | tuple[str, ...], "Columns whose values do not repeat together."] = False
     row: Annotated[str | None, "A SQL condition that no row makes false."] = None
@@ -101,25 +104,26 @@ class Check(ColumnRules, frozen=True, kw_only=True):
     kwargs: Annotated[dict[str, Any], "The expectation's arguments."] = {}
 
 
-class Delivery(Section, frozen=True, kw_only=True):
+class Delivery(MetadataModel, frozen=True, kw_only=True):
     mode: Annotated[WriteMode | None, "How `publish` writes, unless it is told otherwise."] = None
     sequence_by: Annotated[tuple[str, ...], "In a merge, an older row never replaces a newer one."] = ()
     partition_by: Annotated[tuple[str, ...], "How `publish` partitions the table when it creates it."] = ()
+    volatile_columns: Annotated[tuple[str, ...], "Stored, but not compared when a retry is recognised."] = ()
     due: Annotated[time | None, "The time of day by which data has been written."] = None
 
 
-class Consumer(Section, frozen=True, kw_only=True):
+class Consumer(MetadataModel, frozen=True, kw_only=True):
     name: str
     contact: str | None = None
     columns: Annotated[tuple[str, ...], "The columns that it reads. All, if none is named."] = ()
 
     def reads(self, column: str) -> bool:
-        """A struct and each of its fields count as one another."""
+        """Whether it reads the column. Reading a struct counts as reading its fields, and the other way round."""
         asked, read = f"{column.lower()}.", [f"{name.lower()}." for name in self.columns]
         return not read or any(name.startswith(asked) or asked.startswith(name) for name in read)
 
 
-class Change(Section, frozen=True, kw_only=True):
+class Change(MetadataModel, frozen=True, kw_only=True):
     version: Version
     summary: str | None = None
     effective: date | None = None
@@ -127,21 +131,22 @@ class Change(Section, frozen=True, kw_only=True):
     approved_by: str | None = None
 
 
-class Schema(Section, frozen=True, kw_only=True):
+class Schema(MetadataModel, frozen=True, kw_only=True):
     required_columns: tuple[str, ...] = ()
     extra_columns: Annotated[ExtraColumns, "Whether the table may have other columns."] = ExtraColumns.ALLOW
 
 
-class Contract(Section, frozen=True, kw_only=True):
+class Contract(MetadataModel, frozen=True, kw_only=True):
     version: Version | None = None
     owner: Annotated[str | None, "Whom to tell when a check fails."] = None
     description: str | None = None
     compatibility: Annotated[Compatibility, "Which changes count as breaking."] = Compatibility.ADDITIVE
     timezone: Annotated[Zone, "The zone of dates, and of times that have none."] = "UTC"
+    format: Annotated[FileFormat, "How a Files/ folder's files are written."] = FileFormat()
     delivery: Delivery = Delivery()
     consumers: Annotated[tuple[Consumer, ...], "Who reads the table from outside this repository."] = ()
     changes: Annotated[tuple[Change, ...], "The record of breaking changes."] = ()
-    primary_key: Annotated[tuple[str, ...], "Not null, and unique together."] = ()
+    primary_key: Annotated[tuple[str, ...], "Columns that are not null, and are unique together."] = ()
     min_rows: Annotated[Count, "The fewest rows allowed. 0 turns it off."] = 0
     max_rows: Annotated[Count | None, "The most rows allowed."] = None
     row_count_mode: Annotated[RowCountMode | None, "Which rows min_rows and max_rows count."] = None
@@ -150,11 +155,11 @@ class Contract(Section, frozen=True, kw_only=True):
     freshness_column: Annotated[str | None, "The date or time of each row."] = None
     execution_freshness_hours: Annotated[Hours | None, "How long ago the table's job may have last run."] = None
     on_fail: Annotated[OnFail, "The default for this table's row rules."] = OnFail.BLOCK
-    max_quarantine: Annotated[Allowance | None, "A batch with more held rows than this is blocked."] = None
+    max_quarantine: Annotated[Allowance | None, "A batch with more rejected rows than this is blocked."] = None
     schema: Schema = Schema()
     not_null_columns: tuple[str, ...] = ()
-    columns: Annotated[dict[str, Column], "Each must exist."] = {}
-    checks: tuple[Check, ...] = ()
+    columns: Annotated[dict[str, Column], "The columns that must exist, with their types and rules."] = {}
+    checks: tuple[CheckEntry, ...] = ()
 
     @property
     def required_columns(self) -> tuple[str, ...]:
@@ -162,5 +167,5 @@ class Contract(Section, frozen=True, kw_only=True):
 
     @property
     def hash(self) -> str:
-        """Changes with what the contract says, and not with its layout or comments."""
+        """A hash of the contract's content, which does not depend on its layout or comments."""
         return hashlib.sha256(json.encode(self, order="deterministic")).hexdigest()

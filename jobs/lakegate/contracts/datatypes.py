@@ -1,11 +1,15 @@
-"""Spark's data types, in one spelling, and which of them widen into which."""
+"""Spark's data types in a canonical spelling, and which of them widen into which."""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+import sqlglot
 from msgspec import Struct
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
 
 from lakegate.wording import did_you_mean
 
@@ -27,6 +31,16 @@ _MANTISSA_BITS = {"float": 24, "double": 53}
 _TIMES = ("date", "timestamp", "timestamp_ntz")
 _NAMES = {*INTEGER_BITS, *_MANTISSA_BITS, *_TIMES, "binary", "boolean", "decimal", "string", "variant"}
 _CONTAINERS = ("array", "map", "struct")
+_TYPE_WORDS = {*_NAMES, *_SYNONYMS, *_CONTAINERS}
+_SQLGLOT_NAMES = {
+    "text": "string",
+    "timestamptz": "timestamp",
+    "timestampltz": "timestamp",
+    "timestampntz": "timestamp_ntz",
+}
+_FIELD_NAME = re.compile(r"(?<=[<,])\s*+(?:`((?:[^`]|``)+)`|(\w++|[^\w\s<>,`]))\s*+(?::|(?=\w))")
+_SIZES = re.compile(r"(?<=\w)\s*+\(\s*\d+\s*(,\s*\d+\s*)?\)(?!\s*<)")
+_WELL_FORMED = re.compile(r"\s*+\w++(?:\s*+(?:<|[\s>]*+,)\s*+\w++)*+[\s>]*+")
 _MAX_NESTING = 32
 
 
@@ -70,8 +84,8 @@ class DataType(Struct, frozen=True):
             return True
         if self.children:
             own, others = ({name.lower(): child for name, child in side.children} for side in (self, wider))
-            same_shape = self.name == wider.name and list(own) == list(others)
-            return same_shape and all(child.widens_to(others[name]) for name, child in own.items())
+            same_fields = self.name == wider.name and list(own) == list(others)
+            return same_fields and all(child.widens_to(others[name]) for name, child in own.items())
         if self.is_exact_number and wider.name == "decimal":
             return self._whole_digits <= wider._whole_digits and self.scale <= wider.scale
         if self.name in INTEGER_BITS:
@@ -91,62 +105,46 @@ def _field_name(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def parse_type(text: str) -> DataType:
-    """Read a type as Spark SQL spells it, in any letter case. Raises ValueError."""
+    """Parses a type as Spark SQL writes it, in any letter case. Raises ValueError."""
     if text.count("(") != text.count(")") or text.count("<") != text.count(">"):
         raise ValueError(f"{text!r} is cut short. Inside {{...}}, a type that holds a comma needs quotes")
-    tokens = re.findall(r"`(?:[^`]|``)+`|\w+|\S", text)[::-1]
-    try:
-        parsed = _take_type(tokens, 0)
-    except IndexError:
-        parsed = None
-    if parsed is None or tokens:
-        raise ValueError(f"{text!r} is not a Spark type such as bigint, decimal(12,2) or array<string>")
-    return parsed
+    # sqlglot accepts more than Spark does, and would read PostgreSQL's int8 as tinyint and `int array` as int.
+    bare = _SIZES.sub(" ", _FIELD_NAME.sub(" ", text.lower()))
+    for word in re.findall(r"\w+", bare):
+        if word not in _TYPE_WORDS:
+            raise ValueError(f"{word!r} is not a Spark type.{did_you_mean(word, _TYPE_WORDS)}")
+    # Without quotes, sqlglot refuses a field called `select`.
+    quoted = _FIELD_NAME.sub(lambda field: f"`{field[1] or field[2]}`: ", text)
+    with suppress(SqlglotError, RecursionError, TypeError):
+        if _WELL_FORMED.fullmatch(bare):
+            return _from_sqlglot(sqlglot.parse_one(quoted, into=exp.DataType, dialect="spark"), 0)
+    raise ValueError(f"{text!r} is not a Spark type such as bigint, decimal(12,2) or array<string>")
 
 
-def _take_type(tokens: list[str], depth: int) -> DataType:
-    """Take one type off the end of `tokens`. Bad punctuation is an IndexError, like running out of tokens."""
-    word = tokens.pop().lower()
-    name = _SYNONYMS.get(word, word)
-    if name in _CONTAINERS and depth < _MAX_NESTING:
-        children = []
-        for index, _ in enumerate(_items(tokens, "<", ">")):
-            if name == "struct":
-                label = tokens.pop().removeprefix("`").removesuffix("`").replace("``", "`")
-                if tokens[-1] == ":":
-                    tokens.pop()
-            else:
-                label = (("key", "value") if name == "map" else ("element",))[index]
-            children.append((label, _take_type(tokens, depth + 1)))
-        if name == "map" and len(children) != 2:
-            raise IndexError
-        return DataType(name, children=tuple(children))
-    if name not in _NAMES:
-        raise ValueError(f"{word!r} is not a Spark type.{did_you_mean(word, [*_NAMES, *_SYNONYMS, *_CONTAINERS])}")
-    sized = name in ("decimal", "string") and tokens[-1:] == ["("]
-    sizes = [tokens.pop() for _ in _items(tokens, "(", ")")] if sized else []
-    if len(sizes) > 2 or not all(size.isdecimal() for size in sizes):
-        raise IndexError
+def _from_sqlglot(node: object, depth: int) -> DataType:
+    """Raises TypeError if the type is nested too deeply, or has the wrong number of parameters."""
+    if not isinstance(node, exp.DataType) or depth > _MAX_NESTING:
+        raise TypeError
+    word, parts = node.this.name.lower(), node.expressions
+    name = (_SYNONYMS | _SQLGLOT_NAMES).get(word, word)
+    if name in _CONTAINERS:
+        labels = {"array": ["element"], "map": ["key", "value"]}.get(name) or [part.name for part in parts]
+        if not parts or len(labels) != len(parts):
+            raise TypeError
+        types = (_from_sqlglot(part.args.get("kind") if name == "struct" else part, depth + 1) for part in parts)
+        return DataType(name, children=tuple(zip(labels, types, strict=True)))
+    if parts and name not in ("decimal", "string"):
+        raise TypeError
     if name != "decimal":
         return DataType(name)
-    precision, scale = map(int, sizes + ["10", "0"][len(sizes) :])
+    precision, scale = [int(part.name) for part in parts] + [10, 0][len(parts) :]
     if not 0 < precision <= 38 or scale > precision:
         raise ValueError("a decimal has 1 to 38 digits, and no more than that after the point")
     return DataType(name, precision, scale)
 
 
-def _items(tokens: list[str], opening: str, closing: str) -> Iterator[None]:
-    """Yield once before each item of a bracketed list, and take its punctuation."""
-    expected = opening
-    while (token := tokens.pop()) == expected:
-        yield
-        expected = ","
-    if token != closing or expected == opening:
-        raise IndexError
-
-
 def type_from_spark(described: str | dict[str, Any]) -> DataType:
-    """Read the JSON form in which Spark and Delta describe a type."""
+    """Converts the JSON form in which Spark and Delta describe a type."""
     if isinstance(described, str):
         try:
             return parse_type(described)

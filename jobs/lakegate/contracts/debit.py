@@ -1,25 +1,25 @@
-"""The files, other than the registry, that Lakegate shares with DEBIT."""
+"""The models of the metadata files, other than the registry, whose format Lakegate shares with DEBIT."""
 
 from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated
 
+from lakegate.contracts.model_fields import MetadataModel
 from lakegate.contracts.scalars import Count, Hours, TableName
-from lakegate.contracts.section import Section
 
 
-class Subset(Section, frozen=True, kw_only=True):
-    enabled: Annotated[bool, "false makes the gate pass without checking."]
+class Subset(MetadataModel, frozen=True, kw_only=True):
+    enabled: Annotated[bool, "false in the base branch makes the gate pass without checking."]
     tables: Annotated[tuple[TableName, ...], "The governed tables."] = ()
     notebooks: Annotated[tuple[str, ...], "Governed notebook folders, from the repository's root."] = ()
     pipelines: Annotated[tuple[str, ...], "Governed pipeline folders, from the repository's root."] = ()
 
 
-class LineageEntry(Section, frozen=True, kw_only=True):
+class LineageEntry(MetadataModel, frozen=True, kw_only=True):
     downstream: Annotated[tuple[TableName, ...], "The tables that are made directly from this one."] = ()
 
 
-class Outputs(Section, frozen=True, kw_only=True):
+class Outputs(MetadataModel, frozen=True, kw_only=True):
     display_name: Annotated[str | None, "The item's name in Fabric."] = None
     logical_id: str | None = None
     tables: Annotated[tuple[TableName, ...], "The tables that it writes."] = ()
@@ -31,7 +31,7 @@ class GatingMode(StrEnum):
     SKIP = "skip"
 
 
-class FreshnessGating(Section, frozen=True, kw_only=True):
+class FreshnessGating(MetadataModel, frozen=True, kw_only=True):
     enabled: bool = False
     mode: Annotated[GatingMode, "soft warns, hard fails, skip turns it off."] = GatingMode.SOFT
     tolerance_minutes: Annotated[Count, "How much earlier than its parent a table may have run."] = 30
@@ -39,7 +39,7 @@ class FreshnessGating(Section, frozen=True, kw_only=True):
     exempt_tables: tuple[TableName, ...] = ()
 
 
-class CheckNotebook(Section, frozen=True, kw_only=True):
+class CheckNotebook(MetadataModel, frozen=True, kw_only=True):
     name: str
     notebook_name: Annotated[str | None, "The notebook's display name."] = None
     notebook_id: Annotated[str | None, "Used if no notebook has that name."] = None

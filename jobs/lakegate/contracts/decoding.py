@@ -1,4 +1,4 @@
-"""Turns a YAML tree into a model, and reports every problem on the way instead of stopping at the first."""
+"""Decodes a YAML tree into a model, and reports every problem instead of stopping at the first."""
 
 import json
 import re
@@ -8,22 +8,22 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from msgspec import Struct, structs
 
-from lakegate.contracts.scalars import BOOLEANS, Spelling
-from lakegate.contracts.shapes import alternatives, keys_of
-from lakegate.contracts.yaml_tree import MAX_DEPTH, TOO_DEEP, Node, Report
+from lakegate.contracts.model_fields import alternatives, keys_of
+from lakegate.contracts.scalars import BOOLEANS, ScalarParser
+from lakegate.contracts.yaml_tree import MAX_DEPTH, TOO_DEEP, ReportProblem, YamlNode
 from lakegate.wording import did_you_mean, listed
 
 Model = TypeVar("Model", bound=Struct)
-Decoder = Callable[[Node, str, Report], Any]
+Decoder = Callable[[YamlNode, str, ReportProblem], Any]
 """Takes a node and the key that it stands under. Returns `_INVALID` once it has reported why."""
 
 _INVALID: Any = object()
-_SHAPES: dict[type, str] = {dict: "keys and values", list: "a list", str: "a single value"}
+_NODE_KINDS: dict[type, str] = {dict: "keys and values", list: "a list", str: "a single value"}
 _JSON_SCALAR = re.compile(r"true|false|-?(0|[1-9]\d{0,99})(\.\d+)?(e[-+]?\d{1,2})?")
 
 
-def decode(model: type[Model], node: Node, report: Report) -> Model | None:
-    """The model without its invalid parts, or None if too little of it is valid."""
+def decode(model: type[Model], node: YamlNode, report: ReportProblem) -> Model | None:
+    """Returns the model without its invalid parts, or None if a required part is invalid."""
     decoded: Model = _decoder(model)(node, "The file", report)
     return None if decoded is _INVALID else decoded
 
@@ -35,7 +35,7 @@ def _decoder(annotation: Any) -> Decoder:
     if len(decoders) == 1 and not nullable:
         return decoders[0]
 
-    def decode_union(node: Node, key: str, report: Report) -> Any:
+    def decode_union(node: YamlNode, key: str, report: ReportProblem) -> Any:
         if node.value is None and nullable:
             return None
         # The only unions are `X | None` and `bool | X`.
@@ -46,7 +46,7 @@ def _decoder(annotation: Any) -> Decoder:
 
 
 def _plain_decoder(annotation: Any) -> Decoder:
-    if isinstance(annotation, Spelling):
+    if isinstance(annotation, ScalarParser):
         return _scalar_decoder(annotation)
     if annotation is Any:
         return _decode_anything
@@ -57,18 +57,18 @@ def _plain_decoder(annotation: Any) -> Decoder:
     return _model_decoder(annotation)
 
 
-def _wrong_shape(node: Node, key: str, expected: str, report: Report) -> Any:
-    found = _SHAPES.get(type(node.value), "nothing")
+def _wrong_kind(node: YamlNode, key: str, expected: str, report: ReportProblem) -> Any:
+    found = _NODE_KINDS.get(type(node.value), "nothing")
     report("invalid-value", node.line, f"{key} should hold {expected}, but holds {found}.")
     return _INVALID
 
 
-def _scalar_decoder(spelling: Spelling) -> Decoder:
-    def decode_scalar(node: Node, key: str, report: Report) -> Any:
+def _scalar_decoder(parser: ScalarParser) -> Decoder:
+    def decode_scalar(node: YamlNode, key: str, report: ReportProblem) -> Any:
         if not isinstance(node.value, str):
-            return _wrong_shape(node, key, "a single value", report)
+            return _wrong_kind(node, key, "a single value", report)
         try:
-            return spelling.parse(node.value if spelling.keeps_spaces else node.value.strip())
+            return parser.parse(node.value if parser.keeps_spaces else node.value.strip())
         except ValueError as error:
             problem = str(error)
             report("invalid-value", node.line, f"{key}: {problem}{'' if problem.endswith(('.', '?')) else '.'}")
@@ -78,9 +78,9 @@ def _scalar_decoder(spelling: Spelling) -> Decoder:
 
 
 def _list_decoder(decode_item: Decoder) -> Decoder:
-    def decode_list(node: Node, key: str, report: Report) -> Any:
+    def decode_list(node: YamlNode, key: str, report: ReportProblem) -> Any:
         if isinstance(node.value, dict):
-            return _wrong_shape(node, key, "a list", report)
+            return _wrong_kind(node, key, "a list", report)
         items = node.value if isinstance(node.value, list) else [node]
         values = [decode_item(item, key, report) for item in items]
         if any(value is _INVALID for value in values):
@@ -92,13 +92,13 @@ def _list_decoder(decode_item: Decoder) -> Decoder:
 
 
 def _mapping_decoder(decode_name: Decoder, decode_value: Decoder) -> Decoder:
-    def decode_mapping(node: Node, key: str, report: Report) -> Any:
+    def decode_mapping(node: YamlNode, key: str, report: ReportProblem) -> Any:
         if not isinstance(node.value, dict):
-            return _wrong_shape(node, key, "keys and values", report) if node.value else {}
+            return _wrong_kind(node, key, "keys and values", report) if node.value else {}
         entries = {}
         lines: dict[str, int] = {}
         for written, child in node.value.items():
-            name = decode_name(Node(written, child.line), key, report)
+            name = decode_name(YamlNode(written, child.line), key, report)
             value = decode_value(child, written, report)
             if name is not _INVALID and _is_first(name.lower(), child, lines, report) and value is not _INVALID:
                 entries[name] = value
@@ -113,9 +113,9 @@ def _model_decoder(model: type[Struct]) -> Decoder:
     required = [name for name, key in keys.items() if key.required]
     defaults = {field.name: field.default for field in structs.fields(model)}
 
-    def decode_model(node: Node, key: str, report: Report) -> Any:
+    def decode_model(node: YamlNode, key: str, report: ReportProblem) -> Any:
         if node.value and not isinstance(node.value, dict):
-            return _wrong_shape(node, key, f"keys such as {listed(list(keys)[:2])}", report)
+            return _wrong_kind(node, key, f"keys such as {listed(list(keys)[:2])}", report)
         values = {}
         lines: dict[str, int] = {}
         given = set()
@@ -137,7 +137,7 @@ def _model_decoder(model: type[Struct]) -> Decoder:
     return decode_model
 
 
-def _is_first(name: str, node: Node, lines: dict[str, int], report: Report) -> bool:
+def _is_first(name: str, node: YamlNode, lines: dict[str, int], report: ReportProblem) -> bool:
     if name in lines:
         report("duplicate-key", node.line, f"{name} is given twice; also on line {lines[name]}.")
         return False
@@ -145,8 +145,8 @@ def _is_first(name: str, node: Node, lines: dict[str, int], report: Report) -> b
     return True
 
 
-def _decode_anything(node: Node, key: str, report: Report, depth: int = 0) -> Any:
-    """Where no model says what a value is, only what JSON would read as a number or a boolean is one."""
+def _decode_anything(node: YamlNode, key: str, report: ReportProblem, depth: int = 0) -> Any:
+    """Decodes an untyped value. It is a number or a boolean only if JSON would read it as one."""
     if depth > MAX_DEPTH:
         report("past-limit", node.line, TOO_DEEP)
         return None

@@ -2,47 +2,47 @@
 
 from typing import Annotated
 
+from lakegate.config.settings import Settings
 from lakegate.contracts.contract import Contract
 from lakegate.contracts.debit import CheckNotebook, FreshnessGating, LineageEntry, Outputs, Subset
+from lakegate.contracts.model_fields import MetadataModel
 from lakegate.contracts.scalars import TableName
-from lakegate.contracts.section import Section
-from lakegate.contracts.settings import Settings
 from lakegate.contracts.waivers import Waiver
 
 
-class RegistryFile(Section, frozen=True):
+class RegistryFile(MetadataModel, frozen=True):
     tables: Annotated[dict[TableName, Contract], "One contract for each table or Files/ folder."] = {}
 
 
-class SubsetFile(Section, frozen=True):
+class SubsetFile(MetadataModel, frozen=True):
     subset: Annotated[Subset | None, "What is governed. Everything else is left alone."] = None
 
 
-class LineageFile(Section, frozen=True):
+class LineageFile(MetadataModel, frozen=True):
     lineage: Annotated[dict[TableName, LineageEntry], "The direct consumers of each table."] = {}
 
 
-class NotebookOutputsFile(Section, frozen=True):
+class NotebookOutputsFile(MetadataModel, frozen=True):
     notebook_outputs: Annotated[dict[str, Outputs], "What each notebook writes, by folder name."] = {}
 
 
-class PipelineOutputsFile(Section, frozen=True):
+class PipelineOutputsFile(MetadataModel, frozen=True):
     pipeline_outputs: Annotated[dict[str, Outputs], "What each pipeline writes, by folder name."] = {}
 
 
-class ExecutionFreshnessFile(Section, frozen=True):
+class ExecutionFreshnessFile(MetadataModel, frozen=True):
     freshness_gating: Annotated[FreshnessGating, "Checks when each table's job last ran."] = FreshnessGating()
 
 
-class AdvancedChecksFile(Section, frozen=True):
+class AdvancedChecksFile(MetadataModel, frozen=True):
     advanced_checks: Annotated[tuple[CheckNotebook, ...], "The team's own check notebooks."] = ()
 
 
-class ExceptionsFile(Section, frozen=True):
+class ExceptionsFile(MetadataModel, frozen=True):
     exceptions: Annotated[tuple[Waiver, ...], "Approved exceptions, each with an expiry."] = ()
 
 
-FILE_MODELS: dict[str, type[Section]] = {
+FILE_MODELS: dict[str, type[MetadataModel]] = {
     "table_registry": RegistryFile,
     "subset_scope": SubsetFile,
     "table_lineage": LineageFile,
@@ -56,7 +56,7 @@ FILE_MODELS: dict[str, type[Section]] = {
 
 
 def file_kind(path: str) -> str | None:
-    """Which of `FILE_MODELS` a path inside the contracts folder is, if any."""
+    """Returns the key in `FILE_MODELS` for a path inside the contracts folder, or None for any other file."""
     stem, _, suffix = path.lower().rpartition(".")
     if suffix not in ("yml", "yaml") or "/." in path:
         return None

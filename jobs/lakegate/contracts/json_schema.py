@@ -5,8 +5,8 @@ from typing import Any, get_args, get_origin
 from msgspec import Struct
 
 from lakegate.contracts.files import FILE_MODELS
-from lakegate.contracts.scalars import Spelling
-from lakegate.contracts.shapes import alternatives, keys_of
+from lakegate.contracts.model_fields import alternatives, keys_of
+from lakegate.contracts.scalars import ScalarParser
 
 
 def json_schema() -> dict[str, Any]:
@@ -42,7 +42,7 @@ def _schema(annotation: Any, may_be_empty: bool = False) -> dict[str, Any]:
 
 
 def _choices(annotation: Any) -> list[dict[str, Any]]:
-    if isinstance(annotation, Spelling):
+    if isinstance(annotation, ScalarParser):
         return [annotation.schema]
     if annotation is Any:
         return [{}]

@@ -1,10 +1,11 @@
-"""The declared lineage graph, and the scope that grows from a set of tables."""
+"""The declared lineage graph, and the scope of tables that it adds to the affected ones."""
 
-from collections import deque
 from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal, NamedTuple
+
+from lakegate.graphs import breadth_first
 
 
 class ScopeMode(StrEnum):
@@ -14,7 +15,7 @@ class ScopeMode(StrEnum):
     FULL_LINEAGE = "full_lineage"
 
 
-class Reached(NamedTuple):
+class ScopeReason(NamedTuple):
     """Why a table is in scope: it is directly upstream or downstream of `via`, or was affected itself."""
 
     direction: Literal["affected", "upstream", "downstream"]
@@ -29,19 +30,19 @@ class Lineage:
             for child in children:
                 self.upstream.setdefault(child, []).append(table)
 
-    def scope(self, affected: Collection[str], mode: ScopeMode, governed: Collection[str]) -> dict[str, Reached]:
-        """The affected tables, and their ancestors or descendants. A walk stops at an ungoverned table."""
-        scope = dict.fromkeys(affected, Reached("affected"))
+    def scope(self, affected: Collection[str], mode: ScopeMode, governed: Collection[str]) -> dict[str, ScopeReason]:
+        """Returns the affected tables, and their ancestors or descendants up to the first ungoverned table."""
+        scope = dict.fromkeys(affected, ScopeReason("affected"))
         if mode in (ScopeMode.DOWNSTREAM, ScopeMode.FULL_LINEAGE):
             for table, via in _walk(affected, self.downstream, governed).items():
-                scope.setdefault(table, Reached("downstream", via))
+                scope.setdefault(table, ScopeReason("downstream", via))
         if mode in (ScopeMode.UPSTREAM, ScopeMode.FULL_LINEAGE):
             for table, via in _walk(affected, self.upstream, governed).items():
-                scope.setdefault(table, Reached("upstream", via))
+                scope.setdefault(table, ScopeReason("upstream", via))
         return scope
 
     def cycle(self) -> list[str] | None:
-        """One cycle in the direction of the data, with its first table repeated at the end."""
+        """Returns one cycle in the direction of the data, with its first table repeated at the end."""
         try:
             TopologicalSorter(self.upstream).prepare()
         except CycleError as error:
@@ -52,12 +53,4 @@ class Lineage:
 
 
 def _walk(starts: Iterable[str], edges: Mapping[str, list[str]], governed: Collection[str]) -> dict[str, str]:
-    reached_from: dict[str, str] = {}
-    queue = deque(starts)
-    while queue:
-        table = queue.popleft()
-        for neighbour in edges.get(table, ()):
-            if neighbour in governed and neighbour not in reached_from:
-                reached_from[neighbour] = table
-                queue.append(neighbour)
-    return reached_from
+    return breadth_first(starts, lambda table: (each for each in edges.get(table, ()) if each in governed))

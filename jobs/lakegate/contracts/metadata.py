@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from lakegate.config.settings import Settings
 from lakegate.contracts.contract import Contract
 from lakegate.contracts.debit import CheckNotebook, FreshnessGating, Outputs, Subset
 from lakegate.contracts.lineage import Lineage
 from lakegate.contracts.names import named_table
 from lakegate.contracts.payload import Payload
-from lakegate.contracts.settings import Settings
 from lakegate.contracts.waivers import Waiver
-from lakegate.contracts.yaml_tree import Node
+from lakegate.contracts.yaml_tree import YamlNode
 from lakegate.errors import UsageError
 from lakegate.results import Finding, Severity
 from lakegate.wording import did_you_mean
@@ -26,15 +26,15 @@ class Metadata:
     contracts: dict[str, Contract]
     subset: Subset | None
     lineage: Lineage
-    owes_lineage: bool
-    """False when there is only a registry."""
+    requires_lineage: bool
+    """Whether governed tables need an entry in table_lineage.yml. False when there is only a registry."""
     notebook_outputs: dict[str, Outputs]
     pipeline_outputs: dict[str, Outputs]
     freshness_gating: FreshnessGating
     check_notebooks: tuple[CheckNotebook, ...]
     waivers: tuple[Waiver, ...]
     settings: Settings
-    origins: dict[KeyPath, tuple[str, Node]] = field(repr=False)
+    origins: dict[KeyPath, tuple[str, YamlNode]] = field(repr=False)
     """The file and tree of each top-level key, and of each table's entry under `tables` and `lineage`."""
 
     @cached_property
@@ -46,16 +46,16 @@ class Metadata:
         """The folder that holds the contracts folder."""
         return Path(self.payload.folder).resolve().parent
 
-    def contracted(self, name: str) -> str:
-        """The one spelling of a name that a person gave. Raises `UsageError` unless it has a contract."""
+    def contracted(self, name: str, more_advice: str = "") -> str:
+        """Returns the canonical form of a table name. Raises `UsageError` unless the table has a contract."""
         table = named_table(name)
         if table not in self.contracts:
             advice = did_you_mean(table, self.contracts) or f" Add one to {self.payload.folder}/table_registry.yml."
-            raise UsageError(f"{table} has no contract.{advice}")
+            raise UsageError(f"{table} has no contract.{advice}{more_advice}")
         return table
 
     def locate(self, *path: str | int) -> tuple[str | None, int | None]:
-        """The file and line of a path, or of as much of its start as is written."""
+        """Returns the file and line of a key path, or of its longest prefix that the files contain."""
         known = next((length for length in (2, 1) if path[:length] in self.origins), None)
         if known is None:
             return None, None

@@ -24,7 +24,7 @@ def join_parts(parts: list[str]) -> str:
 
 
 def table_name(text: str) -> str:
-    """The one spelling of a name: tables in lower case, folders as written. Raises ValueError."""
+    """Returns the canonical form of a name: tables in lower case, folders as written. Raises ValueError."""
     text = text.strip()
     if len(text) > MAX_NAME_LENGTH:
         raise ValueError(f"a table name may have at most {MAX_NAME_LENGTH:,} characters")
@@ -40,7 +40,7 @@ def table_name(text: str) -> str:
 
 
 def named_table(text: str) -> str:
-    """`table_name` for a name that was given as an argument."""
+    """Does what `table_name` does for a name given as an argument, and raises `UsageError` instead."""
     try:
         return table_name(text)
     except ValueError as error:

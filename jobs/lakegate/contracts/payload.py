@@ -20,9 +20,9 @@ FORMAT = 1
 class Payload(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     files: dict[str, str]
-    """Text by path inside the folder."""
+    """The text of each file, by its path inside the folder."""
     folder: str = "contracts"
-    """What findings put before those paths."""
+    """The prefix that findings put before those paths."""
     commit: str | None = None
 
     @property
@@ -47,7 +47,7 @@ class Payload(Struct, frozen=True, kw_only=True):
         _refuse_past_limit({path: len(data) for path, data in files.items()}, folder)
         texts, problems = {}, []
         for path, data in sorted(files.items()):
-            # A file that is not ours may hold anything, a secret included. Only its name goes any further.
+            # An unknown file may hold anything, even a secret, so only its name is kept.
             data = data if file_kind(path) else b""
             try:
                 texts[path] = data.decode(detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
@@ -62,7 +62,7 @@ class Payload(Struct, frozen=True, kw_only=True):
     @classmethod
     def from_folder(cls, folder: Path) -> "Payload":
         if not folder.is_dir():
-            advice = "Start one with `lakegate init`, or name yours with --contracts or contracts=."
+            advice = "Start one with `lakegate init`, or give its path with --contracts (contracts= in Python)."
             raise UsageError(f"There is no contracts folder at {folder}. {advice}")
         found = {path.relative_to(folder).as_posix(): path for path in (*folder.iterdir(), *_registry_files(folder))}
         paths = {name: path for name, path in found.items() if is_payload_file(name) and path.is_file()}
@@ -92,7 +92,7 @@ def _refuse_past_limit(sizes: Mapping[str, int], folder: str) -> None:
 
 
 def _commit_of(folder: Path) -> str | None:
-    """The checked-out commit, with `-dirty` if tracked files differ from it. None outside git."""
+    """Returns the checked-out commit, with `-dirty` if tracked files differ from it, or None outside git."""
     command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
     try:
         return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout.strip()

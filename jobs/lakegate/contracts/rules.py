@@ -1,4 +1,4 @@
-"""A contract as a flat list of named rules: the one reading of it that checks, publication and the gate share."""
+"""Flattens a contract into a list of named rules, which checks, publication and the gate all work from."""
 
 from collections.abc import Iterator
 from datetime import time
@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lakegate.contracts.contract import Check, Column, Contract, ExtraColumns, OnFail, Reference, RowCountMode
+from lakegate.contracts.contract import CheckEntry, Column, Contract, ExtraColumns, OnFail, Reference, RowCountMode
 from lakegate.contracts.datatypes import DataType
 from lakegate.contracts.scalars import Allowance
 from lakegate.contracts.value_rules import ValueRules
@@ -25,7 +25,7 @@ class Rule(Struct, frozen=True, kw_only=True):
 
 
 class RowRule(Rule, frozen=True, kw_only=True):
-    """Judges single rows. Every other rule judges the table."""
+    """A rule that single rows pass or fail. Every other rule applies to the table as a whole."""
 
     where: str | None = None
     tolerance: Allowance = Allowance()
@@ -53,6 +53,10 @@ class ConditionRule(RowRule, frozen=True, kw_only=True):
 class SchemaRule(Rule, frozen=True, kw_only=True):
     required: tuple[str, ...]
     forbids_extra: bool
+
+
+class FormatRule(Rule, frozen=True, kw_only=True):
+    """Every row of a folder of text files can be parsed. This rule applies without being in the contract."""
 
 
 class TypeRule(Rule, frozen=True, kw_only=True):
@@ -92,13 +96,13 @@ class ExpectationRule(Rule, frozen=True, kw_only=True):
 
 
 def rules_of(contract: Contract) -> list[Rule]:
-    """Every rule, each promise once. Two different rules may still share a name, which lint reports."""
+    """Returns every rule once. Two different rules may still share a name, which lint reports."""
     written = [rule for name, column in contract.columns.items() for rule in _column_rules(contract, name, column)]
     unnamed_queries = 0
     for index, check in enumerate(contract.checks):
         unnamed_queries += bool(check.sql and not check.name)
         written += _check_rules(contract, check, ("checks", index), unnamed_queries)
-    # Saying again what the key implies adds nothing, but may set its own on_fail or tolerance.
+    # An explicit rule replaces the one that a key implies, since it may set its own on_fail or tolerance.
     names = {rule.name.lower() for rule in written if not (isinstance(rule, RowRule) and rule.where)}
     implied = {rule.name.lower(): rule for rule in _implied_rules(contract) if rule.name.lower() not in names}
     return [*_table_rules(contract), *implied.values(), *written]
@@ -116,7 +120,7 @@ def value_demands(rules: ValueRules) -> dict[str, Any]:
     return {key: argument for key, argument in arguments if argument is not None and argument is not False}
 
 
-def comparisons(check: Check) -> dict[str, Decimal]:
+def comparisons(check: CheckEntry) -> dict[str, Decimal]:
     return {key: getattr(check, key) for key in COMPARISONS if getattr(check, key) is not None}
 
 
@@ -163,7 +167,7 @@ def _column_rules(contract: Contract, name: str, column: Column) -> Iterator[Rul
         yield ReferenceRule(name=f"references:{name}", at=(*at, "references"), column=name, parent=parent, **shared)
 
 
-def _check_rules(contract: Contract, check: Check, at: tuple[str, int], query_number: int) -> list[Rule]:
+def _check_rules(contract: Contract, check: CheckEntry, at: tuple[str, int], query_number: int) -> list[Rule]:
     rules = [*_row_checks(contract, check, at), *_table_checks(check, at, query_number)]
     if not check.name:
         return rules
@@ -174,7 +178,7 @@ def _check_rules(contract: Contract, check: Check, at: tuple[str, int], query_nu
     ]
 
 
-def _row_checks(contract: Contract, check: Check, at: tuple[str, int]) -> Iterator[Rule]:
+def _row_checks(contract: Contract, check: CheckEntry, at: tuple[str, int]) -> Iterator[Rule]:
     on_fail = check.on_fail or contract.on_fail
     shared: dict[str, Any] = {"on_fail": on_fail, "tolerance": check.tolerance, "where": check.where, "at": at}
     if (column := check.column) and (demands := value_demands(check)):
@@ -188,7 +192,7 @@ def _row_checks(contract: Contract, check: Check, at: tuple[str, int]) -> Iterat
         yield ConditionRule(name=f"row:{column or ' '.join(check.row.split())}", condition=check.row, **shared)
 
 
-def _table_checks(check: Check, at: tuple[str, int], query_number: int) -> Iterator[Rule]:
+def _table_checks(check: CheckEntry, at: tuple[str, int], query_number: int) -> Iterator[Rule]:
     shared: dict[str, Any] = {"on_fail": check.on_fail or OnFail.BLOCK, "at": at}
     if check.sql:
         yield SqlRule(name=f"sql:{query_number}", sql=check.sql, expects=comparisons(check), **shared)

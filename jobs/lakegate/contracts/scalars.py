@@ -1,6 +1,6 @@
-"""How each kind of single value is spelt in the metadata.
+"""Parsers for the scalar values of the metadata: numbers, dates, times, versions and so on.
 
-YAML's own guesses are never used: a value stays text until the key that it belongs to says what it is. So `NO` can be
+YAML's implicit types are not used: a value stays text until the key that it belongs to says what it is. So `NO` can be
 Norway, and `1.10` a version. Each parser raises ValueError with a phrase for the person who typed the value.
 """
 
@@ -80,17 +80,17 @@ def parse_date(text: str) -> date:
     raise ValueError(f"{text!r} is not a date. Write it as YYYY-MM-DD")
 
 
-def parse_moment(text: str) -> datetime:
-    """A date with an optional time and zone. Without a zone the result is naive."""
+def parse_datetime(text: str) -> datetime:
+    """Parses a date with an optional time and zone. Without a zone the result is naive."""
     with suppress(ValueError):
         return datetime.fromisoformat(text.strip())
     return datetime.combine(parse_date(text), time())
 
 
 def as_utc(moment: datetime | str) -> datetime:
-    """A time that was given as an argument. Without a zone it is UTC."""
+    """Converts a time that was given as an argument to UTC. A time without a zone is taken to be in UTC."""
     try:
-        parsed = moment if isinstance(moment, datetime) else parse_moment(str(moment))
+        parsed = moment if isinstance(moment, datetime) else parse_datetime(str(moment))
     except ValueError as error:
         raise UsageError(f"{error}, with a time and a zone if you like: 2026-12-24T06:00Z.") from None
     return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
@@ -140,8 +140,8 @@ def _not_negative(parse: Callable[[str], Any]) -> Callable[[str], Any]:
 
 
 @dataclass(frozen=True, eq=False)
-class Spelling:
-    """How a value is read from its text, and how the JSON Schema describes it."""
+class ScalarParser:
+    """Parses one kind of scalar from its text, and describes it for the JSON Schema."""
 
     parse: Callable[[str], Any]
     schema: dict[str, Any] = field(default_factory=lambda: {"type": "string"})
@@ -150,20 +150,22 @@ class Spelling:
 
 _ANY_SCALAR = {"type": ["string", "number", "boolean"]}
 
-SPELLINGS: dict[Any, Spelling] = {
-    str: Spelling(str, _ANY_SCALAR),
-    bool: Spelling(parse_boolean, {"type": "boolean"}),
-    int: Spelling(parse_integer, {"type": "integer"}),
-    Decimal: Spelling(parse_number, {"type": "number"}),
-    date: Spelling(parse_date),
-    time: Spelling(parse_clock),
-    DataType: Spelling(parse_type),
-    Allowance: Spelling(_parse_allowance, {"type": ["integer", "string"], "minimum": 0, "pattern": r"^[\d.]+ ?%?$"}),
+SCALAR_PARSERS: dict[Any, ScalarParser] = {
+    str: ScalarParser(str, _ANY_SCALAR),
+    bool: ScalarParser(parse_boolean, {"type": "boolean"}),
+    int: ScalarParser(parse_integer, {"type": "integer"}),
+    Decimal: ScalarParser(parse_number, {"type": "number"}),
+    date: ScalarParser(parse_date),
+    time: ScalarParser(parse_clock),
+    DataType: ScalarParser(parse_type),
+    Allowance: ScalarParser(
+        _parse_allowance, {"type": ["integer", "string"], "minimum": 0, "pattern": r"^[\d.]+ ?%?$"}
+    ),
 }
 
-Count = Annotated[int, Spelling(_not_negative(parse_integer), {"type": "integer", "minimum": 0})]
-Hours = Annotated[Decimal, Spelling(_not_negative(parse_number), {"type": "number", "minimum": 0})]
-TableName = Annotated[str, Spelling(table_name)]
-Verbatim = Annotated[str, Spelling(str, _ANY_SCALAR, keeps_spaces=True)]
-Version = Annotated[str, Spelling(_parse_version, {"type": ["string", "number"]})]
-Zone = Annotated[str, Spelling(_parse_zone)]
+Count = Annotated[int, ScalarParser(_not_negative(parse_integer), {"type": "integer", "minimum": 0})]
+Hours = Annotated[Decimal, ScalarParser(_not_negative(parse_number), {"type": "number", "minimum": 0})]
+TableName = Annotated[str, ScalarParser(table_name)]
+Verbatim = Annotated[str, ScalarParser(str, _ANY_SCALAR, keeps_spaces=True)]
+Version = Annotated[str, ScalarParser(_parse_version, {"type": ["string", "number"]})]
+Zone = Annotated[str, ScalarParser(_parse_zone)]

@@ -1,28 +1,43 @@
-"""The SQL that people write in contracts: proving that it only reads, and pointing it at pinned tables.
+"""Checks that the SQL in a contract is read-only, and points it at pinned versions of its tables.
 
-sqlglot only finds things in it. What Spark runs is the author's own text with table names swapped, because SQL that
-is generated again from a syntax tree does not always mean the same.
+sqlglot only analyses the SQL. What Spark runs is the author's own text with table names swapped, because SQL that
+is generated again from a syntax tree does not always mean the same. Spark's own parser then checks that text too.
 """
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import sqlglot
 from sqlglot import Token, TokenType, exp
 from sqlglot.errors import ParseError, SqlglotError
 
-from lakegate.contracts.names import join_parts
+from lakegate.contracts.names import is_folder, join_parts, table_name
+from lakegate.contracts.sql_lexer import code_of, hints_in, is_read_alike
+from lakegate.contracts.sql_redaction import without_values_in_errors
+from lakegate.errors import UsageError
 
 OWN_TABLE = "lakegate_table"
 """The view that `{table}` stands for."""
 MAX_SQL_LENGTH = 100_000
 
-_WRITES = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Drop)
-_RUNS_CODE = {"reflect", "try_reflect", "java_method"}
+CODE_FUNCTIONS = ("reflect", "try_reflect", "java_method")
+ROW_GENERATORS = (
+    *("explode", "explode_outer", "inline", "inline_outer", "json_tuple", "posexplode", "posexplode_outer"),
+    *("range", "stack", "variant_explode", "variant_explode_outer"),
+)
+"""The functions that may stand for a table, since their rows come from their arguments."""
+RUNS_CODE = "it runs other code, and a check may only read"
+UNPINNED = "it must name tables as contracts do, with no path, version or function, so that they can be pinned"
+HIDES_NAMES = "it must spell out its names, without IDENTIFIER"
 
-# sqlglot logs a warning for each statement that it does not know; lint has its own words for those.
+_WRITES = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Drop)
+_PLACEHOLDER = re.compile(r"(?!\{table\})\$?\{+[^{}]{0,40}\}*|[$@]\w+|\?|%\(\w+\)s")
+
+# sqlglot logs a warning for each statement that it does not know; lint reports those itself.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 _Edit = tuple[int, int, str]
@@ -42,11 +57,11 @@ class UserSql(NamedTuple):
         return any(select is not self.tree for select in self.tree.find_all(exp.Select))
 
     def bound(self, view_of: Callable[[str], str]) -> str:
-        """The text with each table name replaced by a view's. It ends a line, in case it ends in a comment."""
-        return _edited(self.text, list(_bindings(self.tree, view_of))) + "\n"
+        """Returns the text with table names replaced by view names, and a newline in case it ends in a comment."""
+        return without_values_in_errors(_edited(self.text, list(_bindings(self.tree, view_of)))) + "\n"
 
     def counted_rows(self) -> "UserSql | None":
-        """For `SELECT COUNT(..) FROM {table} WHERE ..`, the condition that the counted rows meet."""
+        """For `SELECT COUNT(..) FROM {table} WHERE ..`, returns the condition that the counted rows meet."""
         select = self.tree
         clauses = {key.rstrip("_") for key, value in select.args.items() if value}
         if not isinstance(select, exp.Select) or clauses != {"expressions", "from", "where"}:
@@ -97,7 +112,7 @@ def parse_condition(sql: str) -> UserSql:
 
 
 def parse_assignments(sql: str) -> dict[str, str]:
-    """`a = 1, b = a + 2` as each column's expression. Raises ValueError."""
+    """Parses `a = 1, b = a + 2` into an expression for each column. Raises ValueError."""
     try:
         tokens = sqlglot.tokenize(sql, "spark")
     except SqlglotError:
@@ -121,6 +136,8 @@ def _parse(sql: str) -> UserSql:
     if len(sql) > MAX_SQL_LENGTH:
         raise ValueError(f"it may have at most {MAX_SQL_LENGTH:,} characters")
     text = sql.replace("{table}", OWN_TABLE)
+    if placeholder := _PLACEHOLDER.search(code_of(sql)):
+        raise _unknown_placeholder(placeholder[0])
     try:
         statements = [tree for tree in sqlglot.parse(text, "spark") if tree and not isinstance(tree, exp.Semicolon)]
         tokens = sqlglot.tokenize(text, "spark")
@@ -134,25 +151,62 @@ def _parse(sql: str) -> UserSql:
     if len(statements) != 1:
         raise ValueError("it must be one statement: a check may only read")
     _refuse_side_effects(statements[0])
+    _refuse_calls(tokens, hints_in(text))
+    if not is_read_alike(text, tokens):
+        raise ValueError(
+            "Spark may end a comment, a hint or a quote in it elsewhere than it seems. "
+            "End no -- comment in a backslash, and put only names and numbers in a hint"
+        )
     code = [token for token in tokens if token.token_type is not TokenType.SEMICOLON]
     return UserSql(text[: code[-1].end + 1], statements[0])
 
 
 def _refuse_side_effects(tree: exp.Expr) -> None:
     for node in tree.walk():
-        if isinstance(node, exp.Table) and (node.args.get("version") or _is_named_indirectly(node)):
-            raise ValueError("it must name tables as contracts do, with no path or version, so that they can be pinned")
+        if _cannot_be_pinned(node):
+            raise ValueError(UNPINNED)
         if isinstance(node, _WRITES):
             raise ValueError("it writes, and a check may only read")
-        if isinstance(node, exp.QueryTransform) or (
-            isinstance(node, exp.Anonymous) and node.name.lower() in _RUNS_CODE
-        ):
-            raise ValueError("it runs other code, and a check may only read")
+        if isinstance(node, exp.QueryTransform):
+            raise ValueError(RUNS_CODE)
+        if isinstance(node, exp.Placeholder):
+            raise _unknown_placeholder(f":{node.name}")
 
 
-def _is_named_indirectly(table: exp.Table) -> bool:
-    is_path = bool(table.db) and "/" in table.name
-    return is_path or (isinstance(table.this, exp.Func) and table.this.sql("spark").upper().startswith("IDENTIFIER("))
+def _refuse_calls(tokens: list[Token], hints: list[str]) -> None:
+    """Looks at tokens, since the tree has many forms for a call, and none for what is in a hint."""
+    called = {
+        name.text.lower()
+        for name, following in pairwise(tokens)
+        if following.token_type is TokenType.L_PAREN and name.token_type is not TokenType.STRING
+    }
+    called.update(re.findall(r"(\w+)`?\s*\(", " ".join(hints).lower()))
+    if called.intersection(CODE_FUNCTIONS):
+        raise ValueError(RUNS_CODE)
+    if "identifier" in called:
+        raise ValueError(HIDES_NAMES)
+
+
+def _unknown_placeholder(written: str) -> ValueError:
+    return ValueError(f"nothing fills in the placeholder {' '.join(written.split())}. The only one is {{table}}")
+
+
+def _cannot_be_pinned(node: exp.Expr) -> bool:
+    if isinstance(node, exp.Table | exp.Lateral) and isinstance(call := node.this, exp.Func):
+        name = call.name if isinstance(call, exp.Anonymous) else call.sql("spark").partition("(")[0]
+        return not node.args.get("view") and name.lower() not in ROW_GENERATORS
+    if not isinstance(node, exp.Table):
+        return False
+    is_path = "/" in node.name and (bool(node.db) or not _is_folder_name(node.name))
+    return is_path or bool(node.args.get("version"))
+
+
+def _is_folder_name(name: str) -> bool:
+    """Whether it is a valid `Files/` name, and so inside the lakehouse."""
+    try:
+        return is_folder(table_name(name))
+    except ValueError:
+        return False
 
 
 def _named_tables(tree: exp.Expr) -> Iterator[exp.Table]:
@@ -200,3 +254,14 @@ def _edited(text: str, edits: list[_Edit]) -> str:
     for start, end, replacement in sorted(edits, reverse=True):
         text = text[:start] + replacement + text[end:]
     return text
+
+
+def own_condition(argument: str, sql: str) -> str:
+    """Checks that an argument is a condition on one table's own columns, and returns it in brackets."""
+    try:
+        condition = parse_condition(sql)
+    except ValueError as error:
+        raise UsageError(f"{argument} cannot be used: {error}.") from None
+    if condition.has_subquery:
+        raise UsageError(f"{argument} cannot be used: it may name only the table's own columns.")
+    return condition.text

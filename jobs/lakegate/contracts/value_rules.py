@@ -1,16 +1,16 @@
-"""The rules that judge one value by itself. A new one is one more field here.
+"""The rules that apply to a single value. To add one, add a field to `ValueRules`.
 
-Its decoding, its entry in the JSON Schema, its count, its reason code, its wording and its export all follow.
+Its decoding, its entry in the JSON Schema, its count, its reason code, its wording and its export come from that field.
 """
 
 from typing import Annotated, NamedTuple, get_type_hints
 
 from lakegate.contracts.datatypes import DataType
+from lakegate.contracts.model_fields import MetadataModel
 from lakegate.contracts.scalars import Count, Verbatim
-from lakegate.contracts.section import Section
 
 
-class Meaning(NamedTuple):
+class ValueRuleSpec(NamedTuple):
     holds: str
     """Spark SQL that is false of a bad value, in terms of its `{value}`, `{text}` or `{length}`, and `{argument}`."""
     demand: str
@@ -26,16 +26,16 @@ class Meaning(NamedTuple):
         return self.holds.format(value=column, text=text, length=length, argument=argument)
 
 
-class ValueRules(Section, frozen=True, kw_only=True):
+class ValueRules(MetadataModel, frozen=True, kw_only=True):
     not_null: Annotated[
         bool,
         "Every row has a value.",
-        Meaning("{value} IS NOT NULL", "have a value in {column}", "have no {column}"),
+        ValueRuleSpec("{value} IS NOT NULL", "have a value in {column}", "have no {column}"),
     ] = False
     not_blank: Annotated[
         bool,
         "Every row has a value that is more than white space.",
-        Meaning(
+        ValueRuleSpec(
             r"{value} IS NOT NULL AND {text} RLIKE '(?U)\\S'",
             "have more than white space in {column}",
             "have a blank {column}",
@@ -44,36 +44,38 @@ class ValueRules(Section, frozen=True, kw_only=True):
     min: Annotated[
         str | None,
         "The least value allowed: a number, date, time or text.",
-        Meaning("{value} >= {argument}", "have {column} of at least {argument}", "have {column} below {argument}"),
+        ValueRuleSpec(
+            "{value} >= {argument}", "have {column} of at least {argument}", "have {column} below {argument}"
+        ),
     ] = None
     max: Annotated[
         str | None,
         "The greatest value allowed: a number, date, time or text.",
-        Meaning("{value} <= {argument}", "have {column} of at most {argument}", "have {column} above {argument}"),
+        ValueRuleSpec("{value} <= {argument}", "have {column} of at most {argument}", "have {column} above {argument}"),
     ] = None
     min_length: Annotated[
         Count | None,
         "The fewest characters, or items, allowed.",
-        Meaning(
+        ValueRuleSpec(
             "{length} >= {argument}", "have {column} at least {argument} long", "have {column} shorter than {argument}"
         ),
     ] = None
     max_length: Annotated[
         Count | None,
         "The most characters, or items, allowed.",
-        Meaning(
+        ValueRuleSpec(
             "{length} <= {argument}", "have {column} at most {argument} long", "have {column} longer than {argument}"
         ),
     ] = None
     values: Annotated[
         tuple[Verbatim | None, ...] | None,
         "The only values allowed.",
-        Meaning("{value} IN {argument}", "have {column} among {argument}", "have {column} other than {argument}"),
+        ValueRuleSpec("{value} IN {argument}", "have {column} among {argument}", "have {column} other than {argument}"),
     ] = None
     pattern: Annotated[
         Verbatim | None,
         "A Java regular expression that is found in every value.",
-        Meaning(
+        ValueRuleSpec(
             "{text} RLIKE {argument}",
             "have {column} that matches {argument}",
             "have {column} that does not match {argument}",
@@ -81,6 +83,6 @@ class ValueRules(Section, frozen=True, kw_only=True):
     ] = None
 
 
-MEANINGS: dict[str, Meaning] = {
+MEANINGS: dict[str, ValueRuleSpec] = {
     key: hint.__metadata__[-1] for key, hint in get_type_hints(ValueRules, include_extras=True).items()
 }

@@ -6,20 +6,20 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
+from lakegate.contracts.model_fields import MetadataModel
 from lakegate.contracts.scalars import TableName
-from lakegate.contracts.section import Section
 from lakegate.results import CheckResult, Finding, Severity, Status
 
 
-class Waiver(Section, frozen=True, kw_only=True):
+class Waiver(MetadataModel, frozen=True, kw_only=True):
     tables: tuple[TableName, ...]
     checks: Annotated[tuple[str, ...], "Check names or finding codes."]
-    consumers: Annotated[tuple[str, ...], "Who is affected while it holds."] = ()
+    consumers: Annotated[tuple[str, ...], "Who is affected while the exception applies."] = ()
     compensating_reconciliation: Annotated[str, "What is done instead of the check."]
     residual_risk: str
     owner: str
     approved_by: str
-    expires: Annotated[date, "The last day on which it holds."]
+    expires: Annotated[date, "The last day on which the exception applies."]
     reassess: Annotated[date, "The day on which to look at it again."]
     name: str | None = None
     reason: str | None = None
@@ -37,7 +37,7 @@ def find_waiver(waivers: Iterable[Waiver], table: str | None, check: str, today:
 
 
 def waive_check(waivers: Iterable[Waiver], table: str, result: CheckResult, today: date) -> CheckResult:
-    """An exception accepts a known failure. A check with no verdict stays an error."""
+    """Marks a failure as waived if an exception covers it. A check that could not run stays an error."""
     waiver = find_waiver(waivers, table, result.name, today)
     if waiver is None or result.status not in (Status.FAILED, Status.WARNED):
         return result

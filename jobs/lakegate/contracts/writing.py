@@ -1,4 +1,4 @@
-"""Contracts as the YAML of a registry: the inverse of `decoding.py`."""
+"""Writes contracts as the YAML of a registry. This is the inverse of `decoding.py`."""
 
 from collections.abc import Iterable, Mapping
 from datetime import date, time
@@ -16,14 +16,14 @@ from lakegate.contracts.value_rules import ValueRules
 from lakegate.contracts.yaml_text import comment, dump_yaml, number_text
 
 # In a column or a check, what it is comes before its rules, and how it is enforced after them.
-_PLACES = {"name": -3, "type": -2, "column": -1, "where": 1, "tolerance": 2, "on_fail": 3, "description": 4}
+_KEY_ORDER = {"name": -3, "type": -2, "column": -1, "where": 1, "tolerance": 2, "on_fail": 3, "description": 4}
 _fields_of = cache(structs.fields)
 
 
 def registry_yaml(
     contracts: Mapping[str, Contract], heading: Iterable[str] = (), notes: Mapping[str, Iterable[str]] | None = None
 ) -> str:
-    """A whole table_registry.yml. `heading` becomes comments at its top, and `notes` comments above each table."""
+    """Returns a whole table_registry.yml, with `heading` as comments at its top and `notes` above each table."""
     entries = [
         "".join(comment(note, indent=2) for note in (notes or {}).get(table, ()))
         + dump_yaml({table: as_written(contract)}, (table, "consumers", "changes", "columns", "checks"), indent=2)
@@ -33,7 +33,7 @@ def registry_yaml(
 
 
 def as_written(value: Any) -> Any:
-    """A model as the keys and values that a person would write for it, without those that say the default."""
+    """Converts a model to the keys and values that a person would write, without those that have their default."""
     match value:
         case Allowance():
             return f"{number_text(value.amount)}%" if value.is_percentage else value.amount
@@ -55,7 +55,7 @@ def as_written(value: Any) -> Any:
 
 
 def as_number(text: str | None) -> Decimal | str | None:
-    """The number, if writing that gives the same text again."""
+    """Converts text to a number if writing that number gives the same text again."""
     return parse_number(text) if text and is_number(text) and number_text(parse_number(text)) == text else text
 
 
@@ -70,4 +70,4 @@ def _section(section: Struct) -> dict[str, Any]:
     if keys.get("type") != "string":
         keys |= {bound: as_number(keys[bound]) for bound in ("min", "max") if bound in keys}
         keys |= {"values": [as_number(value) for value in keys["values"]]} if "values" in keys else {}
-    return dict(sorted(keys.items(), key=lambda item: _PLACES.get(item[0], 0)))
+    return dict(sorted(keys.items(), key=lambda item: _KEY_ORDER.get(item[0], 0)))

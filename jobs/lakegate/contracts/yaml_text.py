@@ -1,4 +1,4 @@
-"""Plain data as YAML that reads as if a person had typed it, and means the same to YAML 1.1, YAML 1.2 and Lakegate."""
+"""Writes plain data as readable YAML that means the same to YAML 1.1, YAML 1.2 and Lakegate."""
 
 import sys
 import textwrap
@@ -22,12 +22,12 @@ def dump_yaml(data: dict[str, Any], sections: Collection[str] = (), indent: int 
 
 
 def comment(text: str, indent: int = 0) -> str:
-    """One line, whatever the text holds."""
+    """Returns a comment of exactly one line, whatever the text holds."""
     return f"{' ' * indent}# {''.join(each if each.isprintable() else ' ' for each in text)}".rstrip() + "\n"
 
 
 def number_text(number: Decimal) -> str:
-    """Every digit that it has, so that it is read back as the same decimal."""
+    """Writes every digit of the number, so that it is read back as the same decimal."""
     text = f"{number:f}" if -40 <= int(number.as_tuple().exponent) <= 0 else str(number)
     # Without a point, YAML 1.1 takes 1E+3 for text.
     return text if "." in text else text.replace("E", ".E")
@@ -55,7 +55,7 @@ def _node(data: Any, sections: Collection[str], indent: int, column: int) -> yam
 
 
 def _length(data: Any) -> int:
-    """At least as long as it is on one line."""
+    """Returns an upper bound on the length of the data when it is written on one line."""
     if isinstance(data, dict):
         return 2 + sum(len(key) + 4 + _length(each) for key, each in data.items())
     if isinstance(data, list | tuple):

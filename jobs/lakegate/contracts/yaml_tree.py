@@ -1,4 +1,4 @@
-"""YAML text as a tree that remembers lines, keeps scalars as text, and refuses input past its limits."""
+"""Parses YAML into a tree that keeps line numbers and leaves scalars as text. Input past the limits is refused."""
 
 import re
 from collections.abc import Callable
@@ -10,28 +10,30 @@ MAX_ALIASED_VALUES = 1_000_000
 TOO_DEEP = f"Lists and mappings may be nested at most {MAX_DEPTH} deep."
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_SUSPECTS = {
+_COMMON_MISTAKES = {
     "\t": " Indent with spaces, not tabs.",
     "\u00a0": " There is a no-break space here or on the line before; type a plain one.",
     "```": " Remove the ``` lines that came with it.",
 }
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
-Report = Callable[[str, int, str], None]
+ReportProblem = Callable[[str, int, str], None]
 """Takes a problem's code, line and message."""
 
 
-class Node:
+class YamlNode:
     """A value and its line. In a mapping, that is the line of the key."""
 
     __slots__ = ("line", "quoted", "value")
 
-    def __init__(self, value: "str | list[Node] | dict[str, Node] | None", line: int, quoted: bool = False) -> None:
+    def __init__(
+        self, value: "str | list[YamlNode] | dict[str, YamlNode] | None", line: int, quoted: bool = False
+    ) -> None:
         self.value = value
         self.line = line
         self.quoted = quoted
 
-    def child(self, step: str | int) -> "Node | None":
+    def child(self, step: str | int) -> "YamlNode | None":
         """The item at an index, or the item or value with this name in any letter case."""
         if isinstance(self.value, dict):
             name = str(step).lower()
@@ -48,8 +50,8 @@ class UnreadableYaml(Exception):
         self.problem = (code, line, message)
 
 
-def parse_yaml(text: str, report: Report) -> Node | None:
-    """The tree, or None after reporting why there is none."""
+def parse_yaml(text: str, report: ReportProblem) -> YamlNode | None:
+    """Returns the tree, or None after reporting why the text cannot be parsed."""
     loader = _Loader(text)
     try:
         return _TreeBuilder(loader.get_event, report).document()
@@ -73,21 +75,21 @@ def _advice(text: str, line: int, error: yaml.MarkedYAMLError) -> str:
     if comment := re.search(r"^[ \t]*(//|/\*)", text, re.MULTILINE):
         return f" Remove the comments that start with {comment[1]}."
     nearby = "\n".join(text.split("\n")[max(line - 2, 0) : line])
-    return next((advice for suspect, advice in _SUSPECTS.items() if suspect in nearby), "")
+    return next((advice for suspect, advice in _COMMON_MISTAKES.items() if suspect in nearby), "")
 
 
 class _TreeBuilder:
     """Works from the parser's events, as libyaml's own tree builder has no limit on depth."""
 
-    def __init__(self, next_event: Callable[[], yaml.Event], report: Report) -> None:
+    def __init__(self, next_event: Callable[[], yaml.Event], report: ReportProblem) -> None:
         self._next_event = next_event
         self._report = report
-        self._anchors: dict[str, tuple[Node, int]] = {}
+        self._anchors: dict[str, tuple[YamlNode, int]] = {}
         self._values = 0
         self._aliased_values = 0
 
-    def document(self) -> Node:
-        root = Node(None, 1)
+    def document(self) -> YamlNode:
+        root = YamlNode(None, 1)
         while not isinstance(event := self._next_event(), yaml.StreamEndEvent):
             if isinstance(event, yaml.NodeEvent) and (node := self._node(event, 0)).value is not None:
                 if root.value is not None:
@@ -95,26 +97,26 @@ class _TreeBuilder:
                 root = node
         return root
 
-    def _node(self, event: yaml.Event, depth: int) -> Node:
+    def _node(self, event: yaml.Event, depth: int) -> YamlNode:
         line = event.start_mark.line + 1 if event.start_mark else 1
         values_before = self._values
         self._values += 1
         if isinstance(event, yaml.ScalarEvent):
             quoted = bool(event.style)
-            node = Node(None if not quoted and event.value in _NULLS else event.value, line, quoted)
+            node = YamlNode(None if not quoted and event.value in _NULLS else event.value, line, quoted)
         elif isinstance(event, yaml.AliasEvent):
             return self._alias(str(event.anchor), line)
         elif depth >= MAX_DEPTH:
             raise UnreadableYaml("past-limit", line, TOO_DEEP)
         elif isinstance(event, yaml.MappingStartEvent):
-            node = Node(self._mapping(depth + 1), line)
+            node = YamlNode(self._mapping(depth + 1), line)
         else:
-            node = Node(self._sequence(depth + 1), line)
+            node = YamlNode(self._sequence(depth + 1), line)
         if anchor := getattr(event, "anchor", None):
             self._anchors[anchor] = (node, self._values - values_before)
         return node
 
-    def _alias(self, anchor: str, line: int) -> Node:
+    def _alias(self, anchor: str, line: int) -> YamlNode:
         if anchor not in self._anchors:
             raise UnreadableYaml("invalid-yaml", line, f"The alias *{anchor} has no complete &{anchor} before it.")
         node, size = self._anchors[anchor]
@@ -123,17 +125,17 @@ class _TreeBuilder:
         if self._aliased_values > MAX_ALIASED_VALUES:
             message = f"The aliases in a file may stand for at most {MAX_ALIASED_VALUES:,} values."
             raise UnreadableYaml("past-limit", line, message)
-        return Node(node.value, line, node.quoted)
+        return YamlNode(node.value, line, node.quoted)
 
-    def _sequence(self, depth: int) -> list[Node]:
+    def _sequence(self, depth: int) -> list[YamlNode]:
         items = []
         while not isinstance(event := self._next_event(), yaml.SequenceEndEvent):
             items.append(self._node(event, depth))
         return items
 
-    def _mapping(self, depth: int) -> dict[str, Node]:
-        entries: dict[str, Node] = {}
-        inherited: dict[str, Node] = {}
+    def _mapping(self, depth: int) -> dict[str, YamlNode]:
+        entries: dict[str, YamlNode] = {}
+        inherited: dict[str, YamlNode] = {}
         while not isinstance(event := self._next_event(), yaml.MappingEndEvent):
             key = self._node(event, depth)
             name = event.value if isinstance(event, yaml.ScalarEvent) else key.value
@@ -149,8 +151,8 @@ class _TreeBuilder:
                 entries[name] = node
         return inherited | entries if inherited else entries
 
-    def _merged(self, node: Node) -> dict[str, Node]:
-        merged: dict[str, Node] = {}
+    def _merged(self, node: YamlNode) -> dict[str, YamlNode]:
+        merged: dict[str, YamlNode] = {}
         for source in node.value if isinstance(node.value, list) else [node]:
             if not isinstance(source.value, dict):
                 raise UnreadableYaml("invalid-yaml", node.line, "<< takes a mapping, or a list of mappings.")

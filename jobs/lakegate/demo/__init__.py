@@ -1,1 +1,1 @@
-"""The example estate, built and walked through in a folder of its own."""
+"""`lakegate demo`: builds the example lakehouse in a folder of its own, and walks through it."""

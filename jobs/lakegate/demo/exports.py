@@ -12,13 +12,13 @@ _ORDERS_A_DAY = 500
 
 
 def land_customers(files: Path) -> None:
-    chance = Random(1)
+    random = Random(1)
     customers = [
         {
             "customer_id": number,
             "email": f"customer{number}@example.com",
-            "country": chance.choice(["DE", "NO", "SE", "US"]),
-            "zip": f"{chance.randrange(100_000):05}",
+            "country": random.choice(["DE", "NO", "SE", "US"]),
+            "zip": f"{random.randrange(100_000):05}",
         }
         for number in range(1, _CUSTOMERS + 1)
     ]
@@ -29,19 +29,19 @@ def land_customers(files: Path) -> None:
 
 def land_orders(files: Path, day: date, in_cents: bool = False) -> None:
     """Two orders have no status, and one has a customer who does not exist."""
-    chance = Random(day.toordinal())
+    random = Random(day.toordinal())
     orders: list[dict[str, Any]] = []
     for number in range(_ORDERS_A_DAY):
-        cents, is_shipped = chance.randrange(500, 40_000), chance.random() < 0.6
+        cents, is_shipped = random.randrange(500, 40_000), random.random() < 0.6
         orders.append(
             {
                 "order_id": int(f"{day:%y%m%d}{number:03}"),
-                "customer_id": chance.randint(1, _CUSTOMERS),
+                "customer_id": random.randint(1, _CUSTOMERS),
                 "status": "shipped" if is_shipped else "open",
                 "amount": cents if in_cents else Decimal(cents) / 100,
                 "order_date": day,
                 "ship_date": day + timedelta(days=1) if is_shipped else None,
-                "updated_at": f"{day}T{chance.randrange(24):02}:00:00Z",
+                "updated_at": f"{day}T{random.randrange(24):02}:00:00Z",
                 "export_date": day,
             }
         )

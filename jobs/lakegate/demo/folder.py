@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from lakegate.bundled import bundled_root
 from lakegate.errors import UsageError
+from lakegate.example_project import bundled_root
 
 _MARKER = ".lakegate-demo"
 

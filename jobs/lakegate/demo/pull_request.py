@@ -1,4 +1,4 @@
-"""The act of the demo in which a pull request is stopped."""
+"""The step of the demo in which the gate stops a pull request."""
 
 import shutil
 import tempfile
@@ -13,7 +13,7 @@ from lakegate.contracts import ScopeMode
 from lakegate.errors import LakegateError
 from lakegate.gate import Description, run_gate
 from lakegate.gate.git import run_git
-from lakegate.reports.gate_text import gate_lines
+from lakegate.gate.reports.text import gate_lines
 
 NOTEBOOK = "notebooks/silver_orders.Notebook/notebook-content.py"
 BEFORE = 'functions.col("amount").cast("decimal(12,2)"),'
@@ -23,7 +23,7 @@ AFTER = 'functions.col("amount").cast("decimal(12,2)").alias("order_total"),'
 def stop_a_pull_request(project: Path) -> Iterator[RenderableType]:
     """Works on a copy in a scratch repository, so that `project` and any repository around it are left alone."""
     if shutil.which("git") is None:
-        yield "This act needs git, which is not on the PATH."
+        yield "This step needs git, which is not on the PATH."
         return
     with tempfile.TemporaryDirectory(prefix="lakegate-demo-", ignore_cleanup_errors=True) as scratch:
         root = Path(scratch)
@@ -39,7 +39,7 @@ def stop_a_pull_request(project: Path) -> Iterator[RenderableType]:
 
 
 def _commit_everything(root: Path) -> str:
-    """Returns the branch. The user's own hooks, signing and ignore rules are not for this repository."""
+    """Commit and return the branch, ignoring the user's own hooks, signing and ignore rules."""
     settings = ("user.name=Lakegate", "user.email=demo@example.com", "commit.gpgSign=false", "core.hooksPath=no-hooks")
     run_git(root, "init", "--initial-branch=main", "--template=")
     run_git(root, "add", "--all", "--force")

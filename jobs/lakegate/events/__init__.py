@@ -1,1 +1,1 @@
-"""OpenLineage events, audit events, alerts and change notices: what each says, and getting it to its sink."""
+"""OpenLineage events, audit events, alerts and change notices: their content, and their delivery to sinks."""

@@ -1,4 +1,4 @@
-"""One call of a `Lake`, as far as it has come. Every event of a run is worded from this, and from nothing else."""
+"""The inputs and the outcome of one call of a `Lake`. Every event of a run is built from this alone."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,17 +16,17 @@ _REPLACE_WHERE = "replace_where"
 @dataclass(kw_only=True)
 class Activity:
     run: Run
-    """As it started."""
+    """The run as it was at its start."""
     by: str
     contracts: Mapping[str, Contract]
-    """Of the tables that it is about."""
+    """The contracts of the run's tables."""
     reason: str | None = None
     judged_elsewhere: Collection[tuple[str, str]] = ()
-    """The table and name of each verdict that a check was handed, and that the next check may not have."""
+    """The table and name of each result that was passed in to the check, and that the next check may lack."""
     inputs: Sequence[Edge] = ()
     result: Run | Receipt | Disposal | None = None
     raised: type[BaseException] | None = None
-    """Only the type: the text of an error can quote the caller's code, and the values in that."""
+    """Only the type is kept, because an error's text can quote the caller's code and its values."""
 
     def end_with(self, error: BaseException) -> None:
         if isinstance(error, PublicationBlocked):
@@ -36,12 +36,12 @@ class Activity:
 
     @property
     def table(self) -> str | None:
-        """The one table of anything but a check."""
+        """The target table. None for a check, which can have many."""
         return None if self.run.kind == "check" else next(iter(self.contracts))
 
     @property
     def run_id(self) -> str:
-        """As in the evidence, where a batch that was judged again, or was published before, has another id."""
+        """The id in the evidence. It differs from the starting id if the batch was revalidated, or is a retry."""
         return (self.result or self.run).run_id
 
     @property
@@ -50,7 +50,7 @@ class Activity:
 
     @property
     def receipt(self) -> Receipt | None:
-        """Of what this very call did. A recognised retry did nothing."""
+        """The receipt of what this call wrote. None for a recognised retry, which wrote nothing."""
         return self.result if isinstance(self.result, Receipt) and not self.result.already_published else None
 
     @property
@@ -89,7 +89,7 @@ class Activity:
 
 
 def _without_condition(check: CheckResult) -> CheckResult:
-    """A `replace_where` condition quotes cell values, and so do all the words of its check."""
+    """Redact the check of a `replace_where` condition, which quotes cell values."""
     if check.name != _REPLACE_WHERE:
         return check
     found = None if check.bad_rows is None else f"{counted(check.bad_rows, 'row')} outside the condition"

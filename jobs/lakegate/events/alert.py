@@ -1,4 +1,4 @@
-"""Something to tell people, in words that every sink can show."""
+"""An alert or a change notice, in a form that every sink can show."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -7,17 +7,17 @@ from uuid import uuid4
 from msgspec import Struct, field, json
 from msgspec.structs import replace
 
-from lakegate.contracts.events import Events
-from lakegate.events.message import Event, Kind, Message, as_json
+from lakegate.config.events import Events
+from lakegate.events.message import Event, EventKind, Message, as_json
 
-_MOST_LINES = 20
-_MOST_FACTS = 8
-_LONGEST_TITLE = 150
-_LONGEST_LINE = 300
+_MAX_LINES = 20
+_MAX_FACTS = 8
+_TITLE_LENGTH = 150
+_LINE_LENGTH = 300
 
 
 class Alert(Struct, frozen=True, kw_only=True):
-    """All of it is plain text, and holds no cell value."""
+    """Every field is plain text, and contains no cell value."""
 
     format: int = 1
     id: str = field(default_factory=lambda: str(uuid4()))
@@ -33,7 +33,7 @@ class Alert(Struct, frozen=True, kw_only=True):
     run_id: str | None = None
 
     @classmethod
-    def in_message(cls, message: Message) -> "Alert":
+    def from_message(cls, message: Message) -> "Alert":
         return json.decode(message.event.body, type=cls)
 
     @property
@@ -41,7 +41,7 @@ class Alert(Struct, frozen=True, kw_only=True):
         return [f"{name}: {value}" for name, value in self.facts.items()]
 
     def to_sink(
-        self, sink: str, kind: Kind = Kind.ALERT, subject: str | None = None, fingerprint: str | None = None
+        self, sink: str, kind: EventKind = EventKind.ALERT, subject: str | None = None, fingerprint: str | None = None
     ) -> Message:
         short = self._shortened()
         event = Event(
@@ -60,7 +60,7 @@ class Alert(Struct, frozen=True, kw_only=True):
         return Message(sink, event)
 
     def routed(self, settings: Events) -> dict[str, "Alert"]:
-        """By sink, each with only the recipients whose route leads there."""
+        """The alert for each sink, with only the recipients whose route leads there."""
         reached: dict[str, list[str]] = {}
         for recipient in dict.fromkeys(self.recipients or ("",)):
             for sink in settings.route(recipient):
@@ -68,16 +68,18 @@ class Alert(Struct, frozen=True, kw_only=True):
         return {sink: replace(self, recipients=tuple(filter(None, names))) for sink, names in reached.items()}
 
     def _shortened(self) -> "Alert":
-        lines = [cut(line, _LONGEST_LINE) for line in self.lines[:_MOST_LINES]]
-        lines += [f"And {len(self.lines) - _MOST_LINES:,} more."] if len(self.lines) > _MOST_LINES else []
-        facts = {cut(name, 40): cut(value, _LONGEST_LINE) for name, value in list(self.facts.items())[:_MOST_FACTS]}
-        return replace(self, title=cut(self.title, _LONGEST_TITLE), lines=tuple(lines), facts=facts)
+        lines = [truncate(line, _LINE_LENGTH) for line in self.lines[:_MAX_LINES]]
+        lines += [f"And {len(self.lines) - _MAX_LINES:,} more."] if len(self.lines) > _MAX_LINES else []
+        facts = {
+            truncate(name, 40): truncate(value, _LINE_LENGTH) for name, value in list(self.facts.items())[:_MAX_FACTS]
+        }
+        return replace(self, title=truncate(self.title, _TITLE_LENGTH), lines=tuple(lines), facts=facts)
 
 
-def cut(text: str, most: int) -> str:
+def truncate(text: str, limit: int) -> str:
     """One line of printable text, of at most so many characters."""
-    line = " ".join("".join(each if each.isprintable() else " " for each in text[: most * 2]).split())
-    return line if len(line) <= most else f"{line[: most - 1]}…"
+    line = " ".join("".join(each if each.isprintable() else " " for each in text[: limit * 2]).split())
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
 
 
 def facts(pairs: Iterable[tuple[str, object]]) -> dict[str, str]:

@@ -8,13 +8,13 @@ from uuid import uuid4
 from msgspec import Struct, field
 
 from lakegate.events.activity import Activity
-from lakegate.events.alert import cut
-from lakegate.events.message import Event, Kind, as_json
+from lakegate.events.alert import truncate
+from lakegate.events.message import Event, EventKind, as_json
 from lakegate.results import Status
 from lakegate.results.receipt import Disposal
 from lakegate.version import __version__
 
-_LONGEST_TEXT = 1000
+_MAX_DETAIL_LENGTH = 1000
 _DISPOSALS = {"discard": "rows_discarded", "purge": "rows_purged"}
 
 
@@ -44,7 +44,7 @@ class AuditRecord(Struct, frozen=True, kw_only=True, rename="pascal"):
     def event(self) -> Event:
         return Event(
             event_id=self.event_id,
-            kind=Kind.AUDIT,
+            kind=EventKind.AUDIT,
             event_type=self.event_type,
             occurred_at=self.time_generated,
             run_id=self.run_id,
@@ -67,10 +67,10 @@ def audit_end(activity: Activity) -> list[Event]:
     ]
 
 
-def audit_showing(
+def rows_shown_event(
     table: str, by: str, env: str | None, batch_id: str | None, state: str, rows: int | None = None
 ) -> Event:
-    """Someone was handed the values of quarantined rows. A DataFrame's are not counted."""
+    """The event for showing someone the values of quarantined rows. A DataFrame's rows are not counted."""
     return AuditRecord(
         event_type="rows_shown",
         actor=by,
@@ -127,7 +127,7 @@ def _event(activity: Activity, event_type: str, detail: str | None = None, **own
         correlation_id=run.run_id,
         trigger=run.trigger,
         batch_id=activity.batch_id,
-        detail=detail and cut(detail, _LONGEST_TEXT),
+        detail=detail and truncate(detail, _MAX_DETAIL_LENGTH),
         code_version=run.code_version,
         **own,
     ).event()

@@ -1,4 +1,4 @@
-"""An event on its way to one sink, and what became of it."""
+"""An event, a message that addresses it to one sink, and the outcome of that delivery."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -9,25 +9,25 @@ from uuid import NAMESPACE_URL, uuid5
 from msgspec import Struct, json, to_builtins
 
 
-class Kind(StrEnum):
+class EventKind(StrEnum):
     LINEAGE = "lineage"
     AUDIT = "audit"
     ALERT = "alert"
     NOTICE = "notice"
 
 
-class State(StrEnum):
+class DeliveryState(StrEnum):
     PENDING = "pending"
-    """The sink has not had it. Every run tries again."""
+    """The sink has not received it. Every run tries again."""
     REFUSED = "refused"
-    """The sink would not take this event, and would say so again. Only a person sends it again."""
+    """The sink refused this event, and would do so again. Only `lakegate events send --refused` retries it."""
     SENT = "sent"
     DROPPED = "dropped"
 
 
 class Event(Struct, frozen=True, kw_only=True):
     event_id: str
-    kind: Kind
+    kind: EventKind
     event_type: str
     occurred_at: datetime
     run_id: str | None = None
@@ -48,9 +48,9 @@ class Message(Struct, frozen=True):
         return self.event.event_id, self.sink
 
 
-class Delivery(Struct, frozen=True):
+class EventDelivery(Struct, frozen=True):
     message: Message
-    state: State
+    state: DeliveryState
     error: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
@@ -63,7 +63,7 @@ def addressed(events: Iterable[Event], sinks: list[str]) -> list[Message]:
 
 
 def derived_id(*parts: object) -> str:
-    """A UUID that is the same whenever the parts are, so that a receiver can tell a repeat."""
+    """A deterministic UUID, by which a receiver can recognise a duplicate."""
     return str(uuid5(NAMESPACE_URL, "/".join(map(str, ("lakegate", *parts)))))
 
 

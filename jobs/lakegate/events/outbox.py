@@ -1,98 +1,112 @@
-"""Sends events, keeps a record of those that are owed, and sends them later: each at least once, and in order."""
+"""The outbox: it stores undelivered events and retries them, so that each is sent at least once and in order."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple, Protocol
 
 from lakegate.errors import LakegateError
-from lakegate.events.message import Delivery, Kind, Message, State
-from lakegate.events.post import Post, Sending
-from lakegate.events.told import Told
+from lakegate.events.dedup_key import LastFingerprints
+from lakegate.events.dispatcher import Dispatcher, DispatchInProgress
+from lakegate.events.message import DeliveryState, EventDelivery, EventKind, Message
 from lakegate.wording import counted
 
-_PATIENCE_SECONDS = 1.0
+_RECORD_AFTER_SECONDS = 1.0
 """A sink that takes longer has its events recorded first, in case the process does not outlive the wait."""
-_IN_LINE = "Older events are ahead of it."
-_ON_ITS_WAY = "The sink had not answered yet."
+_QUEUED = "Older events are ahead of it."
+_IN_FLIGHT = "The sink had not answered yet."
 
 
-class Standing(NamedTuple):
-    owed: Sequence[Delivery] = ()
+class OutboxState(NamedTuple):
+    undelivered: Sequence[EventDelivery] = ()
     """The oldest first."""
-    told: Told = {}
-    behind: Collection[str] = ()
-    """The sinks that are owed more than `owed` has."""
+    fingerprints: LastFingerprints = {}
+    backlogged_sinks: Collection[str] = ()
+    """The sinks that have more undelivered events than fit in `undelivered`."""
 
 
-class Journal(Protocol):
-    """Both methods raise only `LakegateError`."""
+class OutboxStorage(Protocol):
+    """Where deliveries are kept: `DeliveryLog` for the events of runs, and a database row for a pipeline's alert.
 
-    def standing(self) -> Standing: ...
+    Its methods raise only `LakegateError`.
+    """
 
-    def record(self, deliveries: Sequence[Delivery]) -> None: ...
+    def read_state(self) -> OutboxState: ...
+
+    def record(self, deliveries: Sequence[EventDelivery]) -> None: ...
+
+    def retry_advice(self, state: DeliveryState) -> str:
+        """A sentence on what happens next to a delivery that is stored in this state."""
 
 
 class Outbox:
-    """For one use. Its methods raise nothing, and tell `warn` what went wrong."""
+    """Use an instance once. Its methods raise nothing, and report failures through `warn`."""
 
-    def __init__(self, post: Post, journal: Journal, warn: Callable[[str], None]) -> None:
-        self._post = post
-        self._journal = journal
+    def __init__(self, dispatcher: Dispatcher, storage: OutboxStorage, warn: Callable[[str], None]) -> None:
+        self._dispatcher = dispatcher
+        self._storage = storage
         self._warn = warn
-        self._on_record: dict[tuple[str, str], Delivery] = {}
+        self._stored: dict[tuple[str, str], EventDelivery] = {}
 
-    def standing(self) -> Standing | None:
+    def read_state(self) -> OutboxState | None:
         try:
-            return self._journal.standing()
+            return self._storage.read_state()
         except LakegateError as error:
             self._warn(f"Earlier events could not be read, so an alert may repeat. {error}")
             return None
 
     def deliver(
-        self, messages: Sequence[Message], standing: Standing | None = None, after: Sending | None = None
-    ) -> list[Delivery]:
-        """Send what is owed, then what `after` has not sent, then `messages`."""
-        owed, _, behind = standing or Standing()
-        self._on_record |= {each.message.key: each for each in owed}
-        # A failure that overtook an older recovery would leave its owner with the wrong news.
-        waiting = [Delivery(each, State.PENDING, _IN_LINE) for each in messages if each.sink in behind]
-        queue = [*(each.message for each in owed), *(after.messages if after else ())]
-        sending = self._post.start(queue + [each for each in messages if each.sink not in behind], after)
-        if not sending.is_done_within(_PATIENCE_SECONDS):
-            so_far = sending.so_far(_ON_ITS_WAY) + waiting
-            self._record([each for each in so_far if each.message.key not in self._on_record])
+        self, messages: Sequence[Message], state: OutboxState | None = None, after: DispatchInProgress | None = None
+    ) -> list[EventDelivery]:
+        """Send the undelivered events of `state`, then what `after` has not sent, then `messages`."""
+        undelivered, _, backlogged_sinks = state or OutboxState()
+        self._stored |= {each.message.key: each for each in undelivered}
+        # A new alert must wait for older ones, or the last alert that its owner sees would be out of date.
+        waiting = [
+            EventDelivery(each, DeliveryState.PENDING, _QUEUED) for each in messages if each.sink in backlogged_sinks
+        ]
+        queue = [*(each.message for each in undelivered), *(after.messages if after else ())]
+        sending = self._dispatcher.start(
+            queue + [each for each in messages if each.sink not in backlogged_sinks], after
+        )
+        if not sending.is_done_within(_RECORD_AFTER_SECONDS):
+            so_far = sending.deliveries_so_far(_IN_FLIGHT) + waiting
+            self._record([each for each in so_far if each.message.key not in self._stored])
         deliveries = sending.finish() + waiting
         self._record(deliveries)
         self._report(deliveries)
         return deliveries
 
-    def is_lost(self, delivery: Delivery) -> bool:
-        return delivery.state is not State.SENT and delivery.message.key not in self._on_record
+    def is_lost(self, delivery: EventDelivery) -> bool:
+        return delivery.state is not DeliveryState.SENT and delivery.message.key not in self._stored
 
-    def _record(self, deliveries: list[Delivery]) -> None:
-        if not (news := [each for each in deliveries if _is_news(each, self._on_record.get(each.message.key))]):
+    def _record(self, deliveries: list[EventDelivery]) -> None:
+        if not (changed := [each for each in deliveries if _must_record(each, self._stored.get(each.message.key))]):
             return
         try:
-            self._journal.record(news)
+            self._storage.record(changed)
         except LakegateError as error:
-            self._warn(f"{counted(len(news), 'event')} could not be recorded. {error}")
+            self._warn(f"{counted(len(changed), 'event')} could not be recorded. {error}")
         else:
-            self._on_record |= {each.message.key: each for each in news}
+            self._stored |= {each.message.key: each for each in changed}
 
-    def _report(self, deliveries: list[Delivery]) -> None:
-        unsent = Counter((each.message.sink, self._fate(each)) for each in deliveries if each.state is not State.SENT)
-        for (sink, fate), count in unsent.items():
-            self._warn(f"{counted(count, 'event')} did not reach {sink}. {fate}")
+    def _report(self, deliveries: list[EventDelivery]) -> None:
+        unsent = Counter(
+            (each.message.sink, self._explanation(each)) for each in deliveries if each.state is not DeliveryState.SENT
+        )
+        for (sink, explanation), count in unsent.items():
+            self._warn(f"{counted(count, 'event')} did not reach {sink}. {explanation}")
 
-    def _fate(self, delivery: Delivery) -> str:
+    def _explanation(self, delivery: EventDelivery) -> str:
         if self.is_lost(delivery):
             return f"{delivery.error} With no record, there will be no other try."
-        is_refused = delivery.state is State.REFUSED
-        return f"{delivery.error} {'See `lakegate events list`.' if is_refused else 'The next run tries again.'}"
+        return f"{delivery.error} {self._storage.retry_advice(delivery.state)}"
 
 
-def _is_news(delivery: Delivery, before: Delivery | None) -> bool:
-    """A try that ends as the last one did adds no row, or a long outage would add rows by the square."""
+def _must_record(delivery: EventDelivery, before: EventDelivery | None) -> bool:
+    """A retry with an unchanged outcome adds no row. Otherwise the rows would grow quadratically in an outage."""
     if before is not None:
-        return delivery.state is not before.state or before.error == _ON_ITS_WAY
-    return delivery.state is not State.SENT or delivery.message.event.kind in (Kind.ALERT, Kind.NOTICE)
+        return delivery.state is not before.state or before.error == _IN_FLIGHT
+    return delivery.state is not DeliveryState.SENT or delivery.message.event.kind in (
+        EventKind.ALERT,
+        EventKind.NOTICE,
+    )

@@ -1,4 +1,4 @@
-"""Questions about earlier runs. Lists have the newest first."""
+"""Queries on earlier runs, newest first. A table's history leaves out the runs of pull requests."""
 
 import json
 from collections import defaultdict
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from lakegate.errors import UsageError
 from lakegate.evidence.records import Records, among, between, equal
-from lakegate.evidence.tables import DispositionRow, LineageRow, ResultRow, RunRow
+from lakegate.evidence.tables import NOT_PULL_REQUEST, DispositionRow, LineageRow, ResultRow, RunRow
 from lakegate.lakehouse.quoting import all_of
 from lakegate.results import CheckResult, Edge, ParentRun, Run, Status, TableResult, housekeeping
 from lakegate.results.history import RunSummary, TableRun
@@ -28,14 +28,16 @@ def recent_runs(
     parent_run_id: str | None = None,
     since: datetime | None = None,
     before: datetime | None = None,
+    pull_requests: bool = True,
 ) -> list[RunSummary]:
     parent = equal(parent_provider=parent_provider, parent_pipeline=parent_pipeline, parent_run_id=parent_run_id)
-    conditions = (equal(kind=kind, status=status), parent, between("started_at", since, before))
+    conditions = [equal(kind=kind, status=status), parent, between("started_at", since, before)]
+    conditions += [] if pull_requests else [NOT_PULL_REQUEST]
     return [_summary(RunRow(**row)) for row in records.newest(RunRow, "*", *conditions, limit=limit)]
 
 
 def tables_of(records: Records, runs: Sequence[RunSummary]) -> dict[str, list[str]]:
-    """The tables that each run was about, by its id, the worst first."""
+    """The tables of each run, by run id, with the worst status first."""
     own = _of_runs({run.run_id: run.started_at for run in runs})
     rows = records.query(ResultRow, f"SELECT DISTINCT run_id, table_name, table_status FROM records WHERE {own}")
     rows.sort(key=lambda row: (-Status(row["table_status"]).rank, row["table_name"]))
@@ -59,8 +61,8 @@ def table_history(
     since: datetime | None = None,
     before: datetime | None = None,
 ) -> list[TableRun]:
-    """A table's checks and publications, each with all its verdicts. With `check`, as if that were its only one."""
-    wanted = [equal(table_name=table, kind=kind), between("started_at", since, before)]
+    """A table's checks and publications, each with all its results, or only with the result of `check`."""
+    wanted = [equal(table_name=table, kind=kind), NOT_PULL_REQUEST, between("started_at", since, before)]
     if check is None:
         wanted.append(equal(table_status=status))
     else:
@@ -72,17 +74,18 @@ def table_history(
 
 def latest_statuses(records: Records, *, kind: str | None = None) -> dict[str, TableRun]:
     """Each table's latest check or publication, by name."""
-    latest = f"SELECT table_name, max(started_at) FROM records WHERE {equal(kind=kind)} GROUP BY 1"
+    wanted = all_of([equal(kind=kind), NOT_PULL_REQUEST])
+    latest = f"SELECT table_name, max(started_at) FROM records WHERE {wanted} GROUP BY 1"
     rows = records.query(
         ResultRow,
         f"SELECT records.* FROM records JOIN ({latest}) AS latest(name, moment) "
-        f"ON table_name = name AND started_at = moment WHERE {equal(kind=kind)}",
+        f"ON table_name = name AND started_at = moment WHERE {wanted}",
     )
     return {run.table: run for run in sorted(_table_runs(ResultRow(**row) for row in rows), key=lambda run: run.table)}
 
 
 def find_run(records: Records, run_id: str) -> Run | None:
-    """A run as it was reported, but for what is not recorded: each table's `seconds` and `quarantine`."""
+    """Rebuild a run as it was reported, except for each table's `seconds` and `quarantine`, which are not stored."""
     found = records.rows(RunRow, equal(run_id=run_id), order="started_at DESC", limit=1)
     if not found:
         return None
@@ -113,7 +116,7 @@ def find_run(records: Records, run_id: str) -> Run | None:
 
 
 def named_run(records: Records, start: str) -> Run:
-    """The run whose id is this, or starts with it."""
+    """The run whose id equals `start`, or begins with it."""
     if not (start := start.strip()):
         raise UsageError("Give the id of a run, or its start.")
     run_ids = _run_ids_starting(records, start) or _run_ids_starting(records, start.lower())
@@ -125,7 +128,7 @@ def named_run(records: Records, start: str) -> Run:
 
 
 def removed_before(records: Records) -> datetime | None:
-    """The latest cutoff by which housekeeping has removed records."""
+    """The latest cutoff before which housekeeping has removed records."""
     removals = records.rows(RunRow, equal(kind=housekeeping.KIND))
     return max((datetime.fromisoformat(json.loads(row.parameters)["removed_before"]) for row in removals), default=None)
 
@@ -138,7 +141,7 @@ def _run_ids_starting(records: Records, start: str) -> list[str]:
 
 
 def _of_runs(starts: Mapping[str, datetime]) -> str:
-    """The times are there to rule out files."""
+    """A condition that selects these runs. Their start times let deltalake skip files."""
     end = max(starts.values()) + timedelta.resolution if starts else None
     return all_of([among("run_id", starts), between("started_at", min(starts.values(), default=None), end)])
 

@@ -1,6 +1,7 @@
-"""Reads Delta tables with deltalake, which needs no JVM."""
+"""Reads any Delta table with deltalake, which needs no JVM."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -10,8 +11,14 @@ from typing import Any
 from lakegate.contracts.datatypes import type_from_spark
 from lakegate.errors import LakegateError, require_extra
 from lakegate.lakehouse.address import Address
-from lakegate.lakehouse.directory import Directory
-from lakegate.lakehouse.shape import Shape
+from lakegate.lakehouse.resolver import TableResolver
+from lakegate.lakehouse.schema import TableSchema
+
+_FILE = re.compile(r"part-[\w.-]+\.parquet|\d{20}[\w.]*\.(?:json|parquet)")
+
+
+class UnreadableTable(LakegateError):
+    pass
 
 
 class OpenTable:
@@ -25,49 +32,68 @@ class OpenTable:
     def version(self) -> int:
         return int(self._table.version())
 
+    @property
+    def id(self) -> str:
+        return str(self._table.metadata().id)
+
+    @property
+    def created_at(self) -> datetime:
+        return datetime.fromtimestamp((self._table.metadata().created_time or 0) / 1000, UTC)
+
     @cached_property
     def is_partitioned(self) -> bool:
         return bool(self._table.metadata().partition_columns)
 
     @property
-    def shape(self) -> Shape:
-        return Shape(dict(type_from_spark(json.loads(self._table.schema().to_json())).children))
+    def schema(self) -> TableSchema:
+        return TableSchema(dict(type_from_spark(json.loads(self._table.schema().to_json())).children))
 
     def rows(self, sql: str) -> Iterator[dict[str, Any]]:
-        """The rows of a query in which this table is `t`, as they arrive."""
+        """Run SQL in which this table is called `t`, and yield the rows as they arrive."""
         from deltalake import QueryBuilder
 
         # `to_pyarrow_table` can abort the process as it exits, which would change the exit code.
-        with self._without_values():
+        with self._redact_errors():
             for batch in QueryBuilder().register("t", self._table).execute(sql):
                 yield from batch.to_struct_array().to_pylist()
 
     def history(self) -> Iterator[dict[str, Any]]:
         """The newest commit first. Each is read only when it is asked for."""
-        with self._without_values():
+        with self._redact_errors():
             yield from self._table.history()
 
+    def files_at(self, version: int) -> set[tuple[str, int]]:
+        """Each file with its number of deleted rows. Two versions with the same result have the same rows."""
+        with self._redact_errors():
+            table = type(self._table)(self._address.path, version, storage_options=self._table._storage_options)
+            files = {(uri, 0) for uri in table.file_uris()}
+            if "deletionVectors" in (table.protocol().reader_features or ()):
+                vectors = (row for batch in table.deletion_vectors() for row in batch.to_struct_array().to_pylist())
+                files |= {(row["filepath"], row["selection_vector"].count(False)) for row in vectors}
+            return files
+
     def file_maxima(self, column: str) -> list[Any]:
-        """The greatest value in each file, where the log's statistics tell."""
-        with self._without_values():
+        """The column's maximum in each file that has statistics for it."""
+        with self._redact_errors():
             files = self._table.get_add_actions(flatten=True)
             maxima = files[f"max.{column}"].to_pylist() if f"max.{column}" in files.column_names else []
         return [value for value in maxima if value is not None]
 
     @contextmanager
-    def _without_values(self) -> Iterator[None]:
+    def _redact_errors(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            raise LakegateError(
-                f"deltalake could not read {self._address} ({type(error).__name__}). Use Spark."
+            cause = f"its file {found[0]} is lost or damaged" if (found := _FILE.search(str(error))) else None
+            raise UnreadableTable(
+                f"deltalake could not read {self._address} ({cause or type(error).__name__}). {_advice(self._address)}"
             ) from None
 
 
 class DeltaReader:
-    def __init__(self, directory: Directory, storage_options: dict[str, str] | None = None) -> None:
+    def __init__(self, resolver: TableResolver, storage_options: dict[str, str] | None = None) -> None:
         require_extra("evidence", "deltalake", "Reading tables without Spark")
-        self._directory = directory
+        self._resolver = resolver
         self.storage_options = storage_options
 
     @staticmethod
@@ -81,24 +107,26 @@ class DeltaReader:
             return f"arrow_cast('{value.astimezone(UTC).isoformat()}', 'Timestamp(Microsecond, Some(\"UTC\"))')"
         return str(value) if isinstance(value, int) else "'" + value.replace("'", "''") + "'"
 
-    def query(self, address: Address, sql: str) -> list[dict[str, Any]]:
-        """The rows of a query on the table `t`; none if there is no table."""
-        table = self.open(address)
-        return [] if table is None else list(table.rows(sql))
-
-    def shape(self, address: Address) -> Shape:
-        table = self.open(address)
-        return Shape({}) if table is None else table.shape
-
     def open(self, address: Address) -> OpenTable | None:
         from deltalake import DeltaTable
-        from deltalake.exceptions import DeltaError
+        from deltalake.exceptions import DeltaError, TableNotFoundError
 
         if address.path is None:
             raise LakegateError(f"Only Spark knows where {address} is. Connect with lakehouse= or env=.")
-        if not self._directory.is_delta(address.path):
+        if not self._resolver.is_delta(address.path):
             return None
         try:
             return OpenTable(address, DeltaTable(address.path, storage_options=self.storage_options))
+        except TableNotFoundError:  # A cancelled first write left a log with no commit.
+            return None
         except DeltaError as error:
-            raise LakegateError(f"Could not open {address}: {str(error).splitlines()[0]}") from None
+            raise UnreadableTable(f"Could not open {address}: {str(error).splitlines()[0]}") from None
+
+
+def _advice(address: Address) -> str:
+    is_repairable = re.search(r"/lakegate_(publications|dispositions|quarantine_\w+)$", str(address))
+    return (
+        "If a file is lost or damaged, `lakegate reconcile --repair` records the loss."
+        if is_repairable
+        else "Use Spark."
+    )

@@ -1,60 +1,58 @@
-"""The evidence tables as typed rows, read with no Spark."""
+"""The deltalake backend of the evidence tables, which the command line and the dashboard use."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
+from lakegate.evidence.base import EvidenceTables
 from lakegate.evidence.reader import DeltaReader, OpenTable
 from lakegate.evidence.tables import Row
-from lakegate.lakehouse.directory import Directory
 from lakegate.lakehouse.quoting import all_of
+from lakegate.lakehouse.resolver import TableResolver
 
-AnyRow = TypeVar("AnyRow", bound=Row)
-
-_WIDENING = 8
+_GROWTH_FACTOR = 8
 
 
-class Records:
-    """Each table is read as it was when it was first asked for. Make a new `Records` to see later runs."""
+class Records(EvidenceTables):
+    """Each table is read at the version that it had when first used. Make a new `Records` to see later runs."""
 
-    def __init__(self, reader: DeltaReader, directory: Directory) -> None:
+    def __init__(self, reader: DeltaReader, resolver: TableResolver) -> None:
         self.reader = reader
-        self.directory = directory
+        self.resolver = resolver
         self._tables: dict[type[Row], OpenTable | None] = {}
 
-    def rows(
-        self, table: type[AnyRow], *conditions: str | None, order: str = "", limit: int | None = None
-    ) -> list[AnyRow]:
-        clauses = (f" ORDER BY {order}" if order else "") + ("" if limit is None else f" LIMIT {limit}")
-        return [table(**row) for row in self.query(table, f"SELECT * FROM records WHERE {all_of(conditions)}{clauses}")]
+    def literal(self, text: str) -> str:
+        return self.reader.literal(text)
 
-    def query(self, table: type[Row], sql: str) -> list[dict[str, Any]]:
+    def query(self, table: type[Row], sql: str, in_one_task: bool = False) -> list[dict[str, Any]]:
         return list(self.stream(table, sql))
 
     def stream(self, table: type[Row], sql: str) -> Iterator[dict[str, Any]]:
-        """A query on `records`, which has today's columns. Those that were added since its last write are null."""
+        """Like `query`, but yields the rows as they arrive."""
         if (stored := self._open(table)) is None:
             return iter(())
-        present, quote = stored.shape.columns, self.reader.identifier
-        columns = ", ".join(
-            quote(name) if name in present else f"CAST(NULL AS {kind}) AS {quote(name)}"
-            for name, kind in table.columns().items()
-        )
+        columns = ", ".join(table.select_list(stored.schema.columns, self.reader.identifier))
         return stored.rows(f"WITH records AS (SELECT {columns} FROM t) {sql}")
+
+    def append(self, rows: Sequence[Row]) -> None:
+        from lakegate.evidence.writers.deltalake import append_with_deltalake  # Most commands only read.
+
+        append_with_deltalake(self.resolver, rows, self.reader.storage_options)
+        self._tables.pop(type(rows[0]), None)
 
     def newest(self, table: type[Row], columns: str, *conditions: str, limit: int) -> list[dict[str, Any]]:
         """The distinct rows with the latest `started_at`, which must be among `columns`.
 
-        Every run leaves a file, and opening them all is what takes time. So this asks for ever longer spans of time,
-        for which the log's statistics rule out the other files, until it has enough.
+        Every run adds a file, and opening them all is slow. So this queries ever longer time ranges, whose statistics
+        let deltalake skip the other files, until it has enough rows.
         """
         stored = self._open(table)
-        moments = sorted(stored.file_maxima("started_at"), reverse=True) if stored else []
+        maxima = sorted(stored.file_maxima("started_at"), reverse=True) if stored else []
         found: list[dict[str, Any]] = []
         files, end = limit, None
         while len(found) < limit:
-            files *= _WIDENING
-            start = moments[files] if files < len(moments) else None
+            files *= _GROWTH_FACTOR
+            start = maxima[files] if files < len(maxima) else None
             wanted = all_of([*conditions, between("started_at", start, end)])
             found += self.stream(
                 table,
@@ -72,7 +70,7 @@ class Records:
 
     def _open(self, table: type[Row]) -> OpenTable | None:
         if table not in self._tables:
-            self._tables[table] = self.reader.open(self.directory.evidence(table.TABLE))
+            self._tables[table] = self.reader.open(self.resolver.evidence(table.TABLE))
         return self._tables[table]
 
 
@@ -86,5 +84,5 @@ def among(column: str, values: Collection[str | int]) -> str:
 
 
 def between(column: str, start: datetime | None, end: datetime | None) -> str:
-    """From `start`, and before `end`."""
+    """A condition for the range that includes `start` and excludes `end`."""
     return all_of(f"{column} {sign} {DeltaReader.literal(at)}" for sign, at in ((">=", start), ("<", end)) if at)

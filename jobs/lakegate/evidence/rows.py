@@ -1,4 +1,4 @@
-"""A run as rows of the evidence tables."""
+"""Converts a run to rows of the evidence tables."""
 
 import json
 
@@ -54,6 +54,7 @@ def result_rows(run: Run) -> list[ResultRow]:
             found=check.found,
             message=check.message,
             reused=check.reused,
+            trigger=run.trigger,
         )
         for table, table_status in ((table, table.status) for table in run.tables)
         for check in table.checks

@@ -1,27 +1,28 @@
-"""Writes the evidence, and reads back what a run needs from it."""
+"""The Spark backend of the evidence tables, which records each run."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import nullcontext
-from functools import cached_property
-from typing import TYPE_CHECKING
-
-from msgspec import json
+from contextlib import AbstractContextManager, nullcontext
+from datetime import timedelta
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 from lakegate.contracts import Payload
-from lakegate.evidence.appending import PROPERTIES, Appender
+from lakegate.evidence.base import EvidenceTables
 from lakegate.evidence.rows import lineage_rows, result_rows, run_row
-from lakegate.evidence.tables import PayloadRow, ResultRow, Row
+from lakegate.evidence.tables import EPOCH, GOOD_CHECK, PROPERTIES, PayloadRow, ResultRow, Row
+from lakegate.evidence.writers.direct import DirectWriter
+from lakegate.evidence.writers.spark import append_with_spark
 from lakegate.lakehouse import delta
 from lakegate.lakehouse.address import Address
-from lakegate.lakehouse.commit_log import CommitLog
-from lakegate.lakehouse.delta_state import DeltaState
+from lakegate.lakehouse.jvm.commit_log import CommitLog
+from lakegate.lakehouse.jvm.delta_state import DeltaState
+from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.lakehouse import Lakehouse
+from lakegate.lakehouse.parallel import parallel_map
 from lakegate.lakehouse.quoting import identifier, literal
-from lakegate.lakehouse.spark_errors import without_values
-from lakegate.lakehouse.threads import side_by_side
-from lakegate.lakehouse.workbench import Workbench
+from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.results import Run
 
 if TYPE_CHECKING:
@@ -30,81 +31,90 @@ if TYPE_CHECKING:
 _PROPERTIES = PROPERTIES | {"minReaderVersion": "1", "minWriterVersion": "2"}
 
 
-class Evidence:
+class EvidenceStore(EvidenceTables):
     def __init__(self, lakehouse: Lakehouse, payload: Payload) -> None:
         self._lakehouse = lakehouse
         self._payload = payload
 
     @cached_property
-    def bench(self) -> Workbench:
-        bench = Workbench(self._lakehouse.spark)
-        delta.create_with_only(bench, _PROPERTIES)
-        return bench
+    def session(self) -> IsolatedSession:
+        session = IsolatedSession(self._lakehouse.spark)
+        delta.set_table_defaults(session, _PROPERTIES)
+        return session
 
-    def record(self, run: Run, *more: Sequence[Row], again: bool = False) -> None:
-        """One commit to each table. The run's own row goes last, so that whoever sees it sees the rest.
+    def record(self, run: Run, again: bool = False) -> None:
+        """Write a run with one commit to each table.
 
-        `again` is for finishing what a crash cut short: it leaves alone the tables that have the run already.
+        The run's own row goes last, so a reader who sees it also sees the rest. `again` is for recovery after a crash:
+        it skips the tables that already have the run.
         """
-
-        def append(rows: Sequence[Row]) -> None:
-            if rows and not (again and self._has_run(type(rows[0]), run.run_id)):
-                self.append(rows)
-
+        append = partial(self.append_for, run.run_id, again=again)
         payload = self._payload
         stored = PayloadRow(payload_hash=payload.hash, stored_at=run.started_at, payload=payload.to_json().decode())
-        details: list[Sequence[Row]] = [result_rows(run), lineage_rows(run), [stored], *more]
-        side_by_side(self._lakehouse.spark, append, details)
+        details: list[Sequence[Row]] = [result_rows(run), lineage_rows(run), [stored]]
+        parallel_map(self._lakehouse.spark, append, details)
         append([run_row(run)])
+
+    def append_for(self, run_id: str, rows: Sequence[Row], again: bool) -> None:
+        if rows and not (again and self._has_run(type(rows[0]), run_id)):
+            self.append(rows)
 
     def append(self, rows: Sequence[Row]) -> None:
         table = rows[0].TABLE
-        # Delta skips a transaction that it has seen, so each payload is stored once.
+        # Delta skips a transaction id that it has seen, so each payload is stored once.
         transaction = f"lakegate:{rows[0].payload_hash}" if isinstance(rows[0], PayloadRow) else None
-        # On a local disk, Delta guards a commit only against the same JVM.
-        with (
-            without_values(f"write {table}"),
-            self._lakehouse.lock(table) if self._lakehouse.is_local else nullcontext(),
-        ):
-            address = self._lakehouse.directory.evidence(table)
-            if not self._append_from_driver(address, rows, transaction):
-                self._append_with_spark(address, rows, transaction)
+        with redact_errors(f"write {table}"), self.write_lock(type(rows[0])):
+            address = self._lakehouse.resolver.evidence(table)
+            if not self._append_directly(address, rows, transaction):
+                self._lakehouse.clear_cancelled_creation(address, keeps_files=False)
+                append_with_spark(self.session, address, rows, transaction)
+
+    def write_lock(self, table: type[Row]) -> AbstractContextManager[None]:
+        """Every commit needs this, because on a local disk Delta guards a commit only against its own JVM."""
+        return self._lakehouse.lock(table.TABLE) if self._lakehouse.is_local else nullcontext()
 
     def read(self, table: type[Row]) -> DataFrame | None:
-        address = self._lakehouse.directory.evidence(table.TABLE)
-        return delta.read(self.bench.session, address) if self._lakehouse.exists(address) else None
+        """The table with the columns that it was stored with, or None if it does not exist."""
+        address = self._lakehouse.resolver.evidence(table.TABLE)
+        return delta.read(self.session.spark, address) if self._lakehouse.exists(address) else None
+
+    def literal(self, text: str) -> str:
+        return literal(text)
+
+    def query(self, table: type[Row], sql: str, in_one_task: bool = False) -> list[dict[str, Any]]:
+        with redact_errors(f"read {table.TABLE}"):
+            if (stored := self.read(table)) is None:
+                return []
+            columns = ", ".join(table.select_list(stored.columns, identifier))
+            view = self.session.view(stored.coalesce(1) if in_one_task else stored)
+            return _collect(self.session.sql(f"WITH records AS (SELECT {columns} FROM {view}) {sql}"))
 
     def good_row_counts(self, table: str, most: int) -> list[int]:
-        """The table's row count in the latest checks that it did not fail."""
-        with without_values("read earlier results"):
-            if (results := self.read(ResultRow)) is None:
-                return []
-            good = results.where(
-                f"kind = 'check' AND table_name = {literal(table)} AND table_rows IS NOT NULL "
-                "AND table_status NOT IN ('failed', 'error')"
-            )
-            runs = good.select("table_rows", "run_id", "started_at").distinct()
-            return [row[0] for row in runs.orderBy("started_at", ascending=False).take(most)]
+        """The table's row count in the latest checks that it did not fail, other than those of pull requests."""
+        runs = (
+            f"SELECT DISTINCT table_rows, run_id, started_at FROM records WHERE {GOOD_CHECK} "
+            f"AND table_name = {literal(table)}"
+        )
+        rows = self.query(ResultRow, f"SELECT table_rows FROM ({runs}) ORDER BY started_at DESC LIMIT {most}")
+        return [row["table_rows"] for row in rows]
 
-    def _append_from_driver(self, address: Address, rows: Sequence[Row], transaction: str | None) -> bool:
+    def _append_directly(self, address: Address, rows: Sequence[Row], transaction: str | None) -> bool:
         if not address.path or (log := CommitLog.at(self._lakehouse, address.path)) is None:
             return False
-        appender = Appender(self._lakehouse.files, log, rows, transaction)
-        return appender.append(lambda: DeltaState.behind(delta.read(self.bench.session, address)))
-
-    def _append_with_spark(self, address: Address, rows: Sequence[Row], transaction: str | None) -> None:
-        from pyspark.sql import functions
-
-        # As JSON, the rows reach Spark in one call, with no Python worker and no time zone in between.
-        columns = ", ".join(f"{identifier(name)}: {sql_type}" for name, sql_type in rows[0].columns().items())
-        text = functions.lit(json.encode(rows).decode())
-        parsed = functions.from_json(text, f"ARRAY<STRUCT<{columns}>>", {"mode": "FAILFAST"})
-        frame = self.bench.session.range(1, numPartitions=1).select(functions.inline(parsed))
-        writer = frame.write.mode("append").option("mergeSchema", "true")
-        if transaction:
-            writer = writer.option("txnAppId", transaction).option("txnVersion", 0)
-        delta.despite_conflicts(lambda: delta.save(writer, address))
+        writer = DirectWriter(self._lakehouse.files, log, rows, transaction)
+        return writer.append(lambda: DeltaState.behind(delta.read(self.session.spark, address)))
 
     def _has_run(self, table: type[Row], run_id: str) -> bool:
-        rows = self.read(table) if "run_id" in table.columns() else None
-        return rows is not None and not rows.where(f"run_id = {literal(run_id)}").isEmpty()
+        sql = f"SELECT run_id FROM records WHERE run_id = {literal(run_id)} LIMIT 1"
+        return "run_id" in table.columns() and bool(self.query(table, sql))
+
+
+def _collect(frame: DataFrame) -> list[dict[str, Any]]:
+    """PySpark would give times in this machine's zone, so they are collected as microseconds."""
+    types = dict(frame.dtypes)
+    times = [name for name, kind in types.items() if kind == "timestamp"]
+    columns = (f"unix_micros({identifier(name)})" if name in times else identifier(name) for name in types)
+    rows = [dict(zip(types, row, strict=True)) for row in frame.selectExpr(*columns).collect()]
+    for row in rows:
+        row.update({name: EPOCH + timedelta(microseconds=row[name]) for name in times if row[name] is not None})
+    return rows

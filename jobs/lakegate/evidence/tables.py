@@ -1,9 +1,24 @@
-"""The evidence tables, a row class each. Their columns are public: add to them, and never rename or remove one."""
+"""The evidence tables, one row class each. Their columns are public: add to them, but never rename or remove one."""
 
-from datetime import datetime
+from collections.abc import Callable, Container
+from datetime import UTC, datetime
 from typing import ClassVar, get_args
 
 from msgspec import Struct, structs
+
+from lakegate.results.run import PULL_REQUEST
+
+NOT_PULL_REQUEST = f"coalesce(trigger, '') <> '{PULL_REQUEST}'"
+"""Selects the runs and results of production. Spark and deltalake both accept this SQL."""
+GOOD_CHECK = (
+    f"kind = 'check' AND table_rows IS NOT NULL AND table_status NOT IN ('failed', 'error') AND {NOT_PULL_REQUEST}"
+)
+"""The results whose row counts a volume check compares with."""
+EPOCH = datetime.fromtimestamp(0, UTC)
+
+CHECKPOINT_INTERVAL = 50
+PROPERTIES = {"appendOnly": "true", "enableDeletionVectors": "false", "checkpointInterval": str(CHECKPOINT_INTERVAL)}
+"""The Delta properties of every evidence table, without their `delta.` prefix."""
 
 _SQL_TYPES = {str: "STRING", int: "BIGINT", float: "DOUBLE", bool: "BOOLEAN", datetime: "TIMESTAMP"}
 
@@ -13,8 +28,16 @@ class Row(Struct, frozen=True, kw_only=True):
 
     @classmethod
     def columns(cls) -> dict[str, str]:
-        """Only plain types, which the SQL endpoint and Power BI can read."""
+        """Each column's SQL type. They are all simple types, which the SQL endpoint and Power BI can read."""
         return {field.name: _SQL_TYPES[(*get_args(field.type), field.type)[0]] for field in structs.fields(cls)}
+
+    @classmethod
+    def select_list(cls, stored_columns: Container[str], quote: Callable[[str], str]) -> list[str]:
+        """Select every current column. One that was added since the table's last write is null."""
+        return [
+            quote(name) if name in stored_columns else f"CAST(NULL AS {kind}) AS {quote(name)}"
+            for name, kind in cls.columns().items()
+        ]
 
 
 class RunRow(Row, frozen=True, kw_only=True):
@@ -64,6 +87,8 @@ class ResultRow(Row, frozen=True, kw_only=True):
     found: str | None
     message: str
     reused: bool
+    trigger: str | None = None
+    """Copied from the run, so that pull requests can be left out without a join. Null in format 1."""
 
 
 class LineageRow(Row, frozen=True, kw_only=True):
@@ -89,7 +114,10 @@ class PayloadRow(Row, frozen=True, kw_only=True):
 
 
 class PublicationRow(Row, frozen=True, kw_only=True):
-    """One step of an attempt: `intent`, and then `committed` or `aborted`; or `blocked` alone."""
+    """One step of an attempt: `intent`, and then `committed`, `aborted` or `blocked`; or `blocked` alone.
+
+    An `observed` row records what another writer did to the table, as read from its Delta history.
+    """
 
     TABLE = "lakegate_publications"
 
@@ -110,6 +138,15 @@ class PublicationRow(Row, frozen=True, kw_only=True):
     delta_version: int | None
     attempt: str
     """The whole attempt as JSON, from which another process can finish it."""
+    table_id: str | None = None
+    """Delta's table id, which changes when a table is dropped and recreated."""
+    table_location: str | None = None
+    """Null in format 1, like the columns around it."""
+    environment: str | None = None
+    base_version: int | None = None
+    """The version that the attempt was validated against, or that a RESTORE went back to."""
+    scope: str | None = None
+    """What an overwrite replaces: `all`, or a digest of its condition or its partitions."""
 
 
 class DispositionRow(Row, frozen=True, kw_only=True):
@@ -128,7 +165,7 @@ class DispositionRow(Row, frozen=True, kw_only=True):
 class EventRow(Row, frozen=True, kw_only=True):
     """One step in the delivery of one event to one sink. `event_id` and `sink` name the delivery.
 
-    It is finished once it has a row that is `sent` or `dropped`. Until then it is owed, and all its rows must stay.
+    It is finished once it has a row that is `sent` or `dropped`. Until then all its rows must be kept.
     Alerts and notices are always recorded; lineage and audit events only if their sink does not take them at once.
     """
 
@@ -150,9 +187,9 @@ class EventRow(Row, frozen=True, kw_only=True):
     recipients: str | None
     summary: str
     subject: str | None
-    """What an alert is about. The newest alert of a subject says what its sink knows, so that it is not told twice."""
+    """An alert's deduplication key. A new alert is compared with the newest one of its subject."""
     fingerprint: str | None
-    """Which failure an alert told of. Null in a recovery."""
+    """Identifies the failure that an alert reported. Null in a recovery."""
     body: str
     """The event as JSON."""
 

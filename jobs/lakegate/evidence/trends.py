@@ -1,34 +1,33 @@
-"""Questions about many tables at once, each answered by one query."""
+"""The dashboard's queries across many tables, each a single SQL query."""
 
 from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
 from lakegate.evidence.records import Records, among
-from lakegate.evidence.tables import LineageRow, PublicationRow, ResultRow, Row
+from lakegate.evidence.tables import NOT_PULL_REQUEST, LineageRow, PublicationRow, ResultRow, Row
 from lakegate.results import Status
 
 
-class Outcome(NamedTuple):
+class TableOutcome(NamedTuple):
     run_id: str
     started_at: datetime
     status: Status
 
 
 def extent(records: Records, table: type[Row]) -> object:
-    """An answer holds for as long as this stays the same. A table that was made anew may have its old version."""
+    """A cache key that changes with the table's rows. The version alone can repeat in a recreated table."""
     return records.version(table), records.newest(table, "started_at", limit=1)
 
 
-def recent_outcomes(records: Records, tables: Collection[str], limit: int) -> dict[str, list[Outcome]]:
-    """How each table fared in its last checks and publications, the oldest first."""
-    runs = (
-        f"SELECT DISTINCT table_name, run_id, started_at, table_status FROM records WHERE {among('table_name', tables)}"
-    )
+def recent_outcomes(records: Records, tables: Collection[str], limit: int) -> dict[str, list[TableOutcome]]:
+    """The statuses of each table's latest checks and publications, the oldest first."""
+    wanted = f"{among('table_name', tables)} AND {NOT_PULL_REQUEST}"
+    runs = f"SELECT DISTINCT table_name, run_id, started_at, table_status FROM records WHERE {wanted}"
     aged = f"SELECT *, row_number() OVER (PARTITION BY table_name ORDER BY started_at DESC) AS age FROM ({runs})"
-    outcomes: dict[str, list[Outcome]] = {}
+    outcomes: dict[str, list[TableOutcome]] = {}
     for row in records.query(ResultRow, f"SELECT * FROM ({aged}) WHERE age <= {limit} ORDER BY started_at"):
-        outcome = Outcome(row["run_id"], row["started_at"], Status(row["table_status"]))
+        outcome = TableOutcome(row["run_id"], row["started_at"], Status(row["table_status"]))
         outcomes.setdefault(row["table_name"], []).append(outcome)
     return outcomes
 
@@ -42,6 +41,6 @@ def latest_inputs(records: Records) -> list[tuple[str, str]]:
 
 
 def ledger_lengths(records: Records) -> dict[str, int]:
-    """For each table that has ever had a row rejected, how many steps its ledger has. Only a step moves held rows."""
+    """The number of ledger entries of each table that has rejected rows. Held rows change only when it does."""
     sql = "SELECT table_name, count(*) AS steps FROM records GROUP BY 1 HAVING max(rejected) > 0"
     return {row["table_name"]: row["steps"] for row in records.query(PublicationRow, sql)}

@@ -1,1 +1,1 @@
-"""Sign-in, secrets, Fabric's REST API and OneLake. Nothing here needs Spark, or knows what a contract is."""
+"""Everything that talks to Microsoft Fabric: the API client, running jobs there, and deploying to it."""

@@ -1,4 +1,4 @@
-"""Which governed tables a change affects, and why."""
+"""Finds which governed tables a change affects, and why."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -7,19 +7,19 @@ from pathlib import PurePosixPath
 
 from lakegate.contracts import Metadata
 from lakegate.contracts.names import table_name
-from lakegate.gate.code import Comparison
+from lakegate.gate.code import CodeComparison
 from lakegate.gate.folders import folder_path, governed_folders
 from lakegate.gate.revisions import Revisions
 from lakegate.results import Finding, Severity
+from lakegate.scanner.items.model import ItemKind, ItemScan
 from lakegate.wording import counted, did_you_mean
-from lakegate.workspace.items.model import Kind, Reading
 
 # A suggestion compares a name with every table.
 _MOST_UNKNOWN_NAMES = 20
 
 
 @dataclass
-class Affected:
+class AffectedTables:
     reasons: dict[str, list[str]] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
@@ -28,16 +28,16 @@ class Affected:
             reasons.append(reason)
 
 
-def declared_tables(names: Iterable[str], metadata: Metadata) -> Affected:
-    """The governed tables among the names that a person typed. The others get a warning."""
+def declared_tables(names: Iterable[str], metadata: Metadata) -> AffectedTables:
+    """Returns the governed tables among the names that the author declared. The other names get a warning."""
     known = {_loose(table): table for table in (*metadata.contracts, *sorted(metadata.governed))}
-    affected, dropped = Affected(), {}
+    affected, dropped = AffectedTables(), {}
     for name in names:
         # Words may follow a name, but a folder's name may hold spaces too.
         spellings = (_loose(name), _loose(name.split()[0].rstrip(".;:")))
         table = name if name in metadata.governed else next((known[each] for each in spellings if each in known), None)
         if table in metadata.governed:
-            affected.add(table, "declared")
+            affected.add(table, "declared in the description or with --tables")
         else:
             dropped[table or name[:200]] = table
     for name, table in list(dropped.items())[:_MOST_UNKNOWN_NAMES]:
@@ -45,16 +45,16 @@ def declared_tables(names: Iterable[str], metadata: Metadata) -> Affected:
         message = f"The declared table {name} is not governed, and is left out.{advice}"
         affected.findings.append(Finding(code="not-governed", severity=Severity.WARNING, table=table, message=message))
     if (more := len(dropped) - _MOST_UNKNOWN_NAMES) > 0:
-        message = f"Not governed either, and left out: {counted(more, 'more declared table')}."
+        message = f"Also left out because they are not governed: {counted(more, 'more declared table')}."
         affected.findings.append(Finding(code="not-governed", severity=Severity.WARNING, message=message))
     return affected
 
 
-def detected_tables(code: Comparison) -> Affected:
-    """What the changed code writes, the declared outputs of the folders that changed, and the changed contracts."""
+def detected_tables(code: CodeComparison) -> AffectedTables:
+    """Returns the tables that changed code writes, that changed folders declare, or whose contracts changed."""
     revisions = code.revisions
     base, head = revisions.base, revisions.head
-    affected = Affected()
+    affected = AffectedTables()
     for table, reason in _written_by_changed_code(code):
         if table in head.governed:
             affected.add(table, reason)
@@ -79,28 +79,28 @@ def detected_tables(code: Comparison) -> Affected:
     return affected
 
 
-def _written_by_changed_code(code: Comparison) -> Iterator[tuple[str, str]]:
+def _written_by_changed_code(code: CodeComparison) -> Iterator[tuple[str, str]]:
     changed = set(code.revisions.changed_paths)
-    for estate, readings in ((code.head, code.new), (code.base, code.gone)):
-        for reading in readings:
-            item = reading.item
-            place = item.folder.path if item.folder and item.kind is not Kind.WAREHOUSE else item.path
-            included = (each.file for script in reading.scripts for each in script.code.includes)
+    for graph, item_scans in ((code.head, code.new_scans), (code.base, code.old_scans)):
+        for item_scan in item_scans:
+            item = item_scan.item
+            place = item.folder.path if item.folder and item.kind is not ItemKind.WAREHOUSE else item.path
+            included = (each.file for script in item_scan.scripts for each in script.code.includes)
             if item.path in changed:
                 reason = f"{place} {'changed' if item.path in code.head.scan.catalog.files else 'was removed'}"
             elif file := next((file for file in included if file in changed), None):
                 reason = f"{item.name} runs {file}, which changed"
-            elif _only_starts_others_differently(code, reading):
+            elif _only_invocations_changed(code, item_scan):
                 continue
             else:
-                reason = f"how {item.name} runs changed"
-            yield from ((code.names[table], reason) for table in estate.written_by[reading])
+                reason = f"the parameters or dependencies of {item.name} changed"
+            yield from ((code.names[table], reason) for table in graph.written_by[item_scan])
 
 
-def _only_starts_others_differently(code: Comparison, reading: Reading) -> bool:
-    """A pipeline is read again when a notebook that it starts is moved. Its own copies are as they were."""
-    before, after = (estate.scan.alone.get(reading.item) for estate in (code.base, code.head))
-    if reading.item.kind is not Kind.PIPELINE or not (before and after) or reading not in (before, after):
+def _only_invocations_changed(code: CodeComparison, item_scan: ItemScan) -> bool:
+    """A pipeline is scanned again when a notebook that it starts is moved, although its own copies are unchanged."""
+    before, after = (graph.scan.standalone.get(item_scan.item) for graph in (code.base, code.head))
+    if item_scan.item.kind is not ItemKind.PIPELINE or not (before and after) or item_scan not in (before, after):
         return False
     return code.base.written_by[before] == code.head.written_by[after]
 
@@ -112,7 +112,7 @@ def _loose(name: str) -> str:
 
 
 def _outputs_by_folder_name(*sides: Metadata) -> dict[str, list[str]]:
-    """From both sides: a notebook that is deleted along with its entry still affects what it wrote."""
+    """Uses both revisions, since a notebook that is deleted along with its entry still affects what it wrote."""
     outputs: dict[str, list[str]] = {}
     for side in sides:
         for name, entry in (*side.notebook_outputs.items(), *side.pipeline_outputs.items()):

@@ -1,10 +1,10 @@
-"""How much the contract of each table in scope must say."""
+"""Checks that the contract of each table in scope has the keys that the `completeness` setting asks for."""
 
 from collections.abc import Iterable, Iterator
 
+from lakegate.config.settings import Completeness
 from lakegate.contracts import Contract, Metadata
-from lakegate.contracts.compatibility.columns import promised_columns
-from lakegate.contracts.settings import Completeness
+from lakegate.contracts.compatibility.columns import guaranteed_columns
 from lakegate.results import Finding, Severity
 from lakegate.wording import listed
 
@@ -15,24 +15,26 @@ def check_completeness(metadata: Metadata, scope: Iterable[str]) -> Iterator[Fin
         if (contract := metadata.contracts.get(table)) is None:
             continue
         at = ("tables", table)
-        for code, lack in _advisable(contract):
+        for code, lack in _recommended(contract):
             yield metadata.finding(code, f"{table} has no {lack}.", at, Severity.WARNING, table)
-        for code, lack in _demanded(contract) if is_strict else ():
-            yield metadata.finding(code, f"{table} has no {lack}, which strict completeness demands.", at, table=table)
+        for code, lack in _required_by_strict(contract) if is_strict else ():
+            yield metadata.finding(
+                code, f"{table} has no {lack}, which `completeness: strict` requires.", at, table=table
+            )
 
 
-def _advisable(contract: Contract) -> Iterator[tuple[str, str]]:
+def _recommended(contract: Contract) -> Iterator[tuple[str, str]]:
     if not contract.min_rows:
         yield "no-min-rows", "min_rows, so it would pass if it were empty"
     if not (contract.columns or contract.schema.required_columns):
         yield "no-required-columns", "columns or schema.required_columns, so it would pass if it lost a column"
 
 
-def _demanded(contract: Contract) -> Iterator[tuple[str, str]]:
+def _required_by_strict(contract: Contract) -> Iterator[tuple[str, str]]:
     for key in ("owner", "description", "version", "primary_key"):
         if not getattr(contract, key):
             yield f"no-{key.replace('_', '-')}", key
-    columns = promised_columns(contract).values()
+    columns = guaranteed_columns(contract).values()
     if untyped := [name for name, column in columns if column.type is None]:
         yield "no-column-types", f"type for {listed(untyped)}"
     elif not columns:

@@ -6,7 +6,7 @@ from lakegate.contracts import Metadata
 
 
 def governed_folders(metadata: Metadata) -> dict[str, tuple[str, str, str]]:
-    """Where each is listed, by its path in lower case."""
+    """Returns the key path at which each folder is listed, by the folder's path in lower case."""
     return {
         str(folder_path(written)).lower(): ("subset", key, written)
         for key in ("notebooks", "pipelines")

@@ -1,4 +1,4 @@
-"""The questions that the gate asks of git. A question that fails is an error, never "nothing changed"."""
+"""The git commands that the gate runs. A command that fails is an error, and never means "nothing changed"."""
 
 import io
 import os
@@ -42,16 +42,16 @@ class Repository:
         return cls(Path(os.fsdecode(run_git(folder, "rev-parse", "--show-toplevel").rstrip(b"\n"))).resolve())
 
     def merge_base(self, candidates: Sequence[str]) -> tuple[str, str]:
-        """The first candidate that exists, and the commit at which HEAD left it."""
+        """Returns the first candidate that exists, and the commit at which HEAD branched from it."""
         if self._line("rev-parse", "--is-shallow-repository") == "true":
             raise GitError(
                 "This is a shallow clone, so the gate cannot see where the branch began. "
                 f"Run `git fetch --unshallow`. In CI, {_FULL_HISTORY}."
             )
-        if not self._commit("HEAD"):
+        if not self.commit("HEAD"):
             raise GitError("This repository has no commit yet, so there is nothing to compare with. Commit first.")
         for name in candidates:
-            if tip := self._commit(name):
+            if tip := self.commit(name):
                 if fork := self._line("merge-base", tip, "HEAD"):
                     return name, fork
                 raise GitError(f"{name} and HEAD share no history. Name the branch to merge into with --base.")
@@ -61,19 +61,19 @@ class Repository:
         )
 
     def changed_since(self, commit: str) -> list[str]:
-        """Every path that differs in the working tree, committed or not. A rename gives both of its paths."""
+        """Returns every path that differs in the working tree, committed or not. A rename gives both paths."""
         tracked = self._paths("diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", commit, "--")
         return sorted({*tracked, *self._paths("ls-files", "--others", "--exclude-standard", "-z")})
 
     def working_files(self) -> list[str]:
-        """Tracked or not, but not ignored. One that is deleted and not yet committed is among them."""
+        """Returns every file that is not ignored, including tracked files whose deletion is not yet committed."""
         return self._paths("ls-files", "--cached", "--others", "--exclude-standard", "-z")
 
     def files_under(self, commit: str, folder: str) -> list[str]:
         return self._paths("ls-tree", "-r", "--name-only", "-z", commit, "--", folder)
 
     def read(self, commit: str, paths: Iterable[str]) -> dict[str, bytes]:
-        """The content of those paths that are files in the commit."""
+        """Returns the content of those paths that are files in the commit."""
         wanted = [path for path in paths if "\n" not in path]
         request = b"".join(os.fsencode(f"{commit}:{path}\n") for path in wanted)
         answer = io.BytesIO(run_git(self.root, "cat-file", "--batch", "--follow-symlinks", stdin=request))
@@ -86,11 +86,11 @@ class Repository:
                     files[path] = content
         return files
 
-    def _commit(self, name: str) -> str:
+    def commit(self, name: str) -> str:
         return self._line("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
 
     def _line(self, *arguments: str) -> str:
-        """The answer, or nothing where git says "none" by exiting with 1."""
+        """Returns git's output, which is empty when git exits with 1 to say that it found nothing."""
         return run_git(self.root, *arguments, allowed_codes=(0, 1)).decode().strip()
 
     def _paths(self, *arguments: str) -> list[str]:

@@ -1,8 +1,8 @@
 """The message that tells a table's consumers of a breaking change."""
 
 from lakegate.contracts import Contract
-from lakegate.contracts.compatibility.record import breaking_version, recorded_change
-from lakegate.gate.audience import Audience
+from lakegate.contracts.compatibility.change_record import breaking_version, recorded_change
+from lakegate.gate.dependents import Dependents
 from lakegate.reports.escaping import one_line
 from lakegate.results.gate import ContractChange
 from lakegate.wording import listed
@@ -10,9 +10,9 @@ from lakegate.wording import listed
 _MOST_CHANGES = 20
 
 
-def write_notice(breaks: list[ContractChange], old: Contract, new: Contract | None, audience: Audience) -> str:
+def write_notice(breaks: list[ContractChange], old: Contract, new: Contract | None, dependents: Dependents) -> str:
     table = breaks[0].table
-    recipients = dict.fromkeys([*(each.contact or each.name for each in audience.consumers), *audience.owners])
+    recipients = dict.fromkeys([*(each.contact or each.name for each in dependents.consumers), *dependents.owners])
     entry = recorded_change(old, new) if new else None
     when = f"On {entry.effective}" if entry and entry.effective else "When this change is released"
     what = f"moves to version {breaking_version(old, new)}" if new else "is withdrawn"
@@ -21,8 +21,8 @@ def write_notice(breaks: list[ContractChange], old: Contract, new: Contract | No
     lines += [f"- {_sentence(change.message)}" for change in breaks[:_MOST_CHANGES]]
     if len(breaks) > _MOST_CHANGES:
         lines.append(f"- And {len(breaks) - _MOST_CHANGES:,} more.")
-    if audience.downstream:
-        lines += ["", f"Tables made from it: {listed(audience.downstream)}."]
+    if dependents.downstream:
+        lines += ["", f"Tables made from it: {listed(dependents.downstream)}."]
     owner = (new or old).owner
     lines += ["", f"Please check what you read from it, and {f'tell {owner}' if owner else 'reply'} if you need time."]
     return "\n".join(map(one_line, lines))

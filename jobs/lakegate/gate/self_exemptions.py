@@ -1,11 +1,11 @@
-"""Calls out what a change does to the gate that judges it, since the change's own settings are the ones that apply."""
+"""Warns when a change weakens the gate, since the gate uses the change's own settings, except for `subset.enabled`."""
 
 import re
 from collections.abc import Iterator
 
-from lakegate.contracts.settings import Completeness
+from lakegate.config.settings import Completeness
 from lakegate.gate.folders import folder_path, governed_folders
-from lakegate.gate.revisions import Revisions
+from lakegate.gate.revisions import Revisions, is_switched_on
 from lakegate.guids import GUID
 from lakegate.results import Finding, Severity
 from lakegate.wording import listed
@@ -18,6 +18,9 @@ _LARGEST_CI_FILE = 1024 * 1024
 
 def find_self_exemptions(revisions: Revisions) -> Iterator[Finding]:
     base, head = revisions.base, revisions.head
+    if is_switched_on(base) and not is_switched_on(head):
+        message = "This change switches the gate off, so later changes will not be checked."
+        yield head.finding("gate-disabled", message, ("subset", "enabled"), Severity.WARNING)
     for table in sorted((base.governed - head.governed) & head.contracts.keys()):
         message = f"This change takes {table} out of the governed set, so later changes to it will not be checked."
         yield head.finding("no-longer-governed", message, ("subset", "tables"), Severity.WARNING, table)
@@ -31,7 +34,7 @@ def find_self_exemptions(revisions: Revisions) -> Iterator[Finding]:
 
 
 def _dropped_folders(revisions: Revisions) -> Iterator[Finding]:
-    """One that is deleted too is judged by what it wrote."""
+    """Finds folders taken out of the subset. One that is also deleted is covered by the checks on what it wrote."""
     head = revisions.head
     kept = governed_folders(head)
     for key, (_, section, written) in governed_folders(revisions.base).items() if head.subset else ():
@@ -59,13 +62,13 @@ def _edited_allow_lists(revisions: Revisions) -> Iterator[Finding]:
         before, after = _settings_in(earlier.get(path, b"")), _settings_in(files[path].read_bytes())
         if edits := before.keys() ^ after.keys():
             names = listed(sorted({name for name, _ in edits}))
-            message = f"This change edits {names}, and so decides for itself where its live checks may run."
+            message = f"This change edits {names}, which controls where its own live checks may run."
             line = min((after[edit] for edit in edits if edit in after), default=None)
             yield Finding(code="allow-list-changed", severity=Severity.WARNING, file=path, line=line, message=message)
 
 
 def _settings_in(content: bytes) -> dict[tuple[str, str], int]:
-    """The number of each line that names a setting or carries on with its value, by the setting and the line."""
+    """Maps each setting and line of text that names it, or continues its value, to the line's number."""
     lines, name = {}, None
     for number, line in enumerate(map(str.strip, content.decode(errors="replace").split("\n")), start=1):
         if not line or line.startswith("#"):

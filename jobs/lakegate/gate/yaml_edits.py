@@ -1,4 +1,4 @@
-"""Adds keys and list items to YAML text, and leaves every character that was there."""
+"""Adds keys and list items to YAML text, and keeps its comments and layout."""
 
 import re
 from collections.abc import Iterator
@@ -9,12 +9,12 @@ import yaml
 from lakegate.contracts.yaml_text import dump_yaml
 
 _Edit = tuple[int, int, str]
-"""Where it starts, where it ends, and the text."""
+"""The start offset, the end offset and the replacement text."""
 _BLOCK_KEYS = ("tables", "subset", "lineage", "notebook_outputs", "pipeline_outputs", "notebooks", "pipelines")
 
 
 class SharedNode(Exception):
-    """The place shares its value with others through an anchor, so it cannot be added to alone."""
+    """The node shares its value with others through an anchor, so it cannot be edited alone."""
 
 
 def with_additions(text: str, additions: dict[str, Any]) -> str:
@@ -80,7 +80,7 @@ def _last_child(node: yaml.Node) -> yaml.Node | None:
 
 
 def _end_of_line(text: str, block: yaml.Node) -> int:
-    """After the block's last line, and so before the comments that introduce whatever follows it."""
+    """Returns the offset after the block's last line, which is before any comments about the next block."""
     end = block.end_mark.index
     last = block
     while isinstance(last, yaml.CollectionNode) and not last.flow_style and (child := _last_child(last)):

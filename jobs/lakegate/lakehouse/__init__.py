@@ -1,1 +1,1 @@
-"""From a table's name to a pinned snapshot of it, and the private Spark session in which Lakegate works."""
+"""Access to tables through Spark: resolving names, pinning snapshots, reading folders, and locking."""

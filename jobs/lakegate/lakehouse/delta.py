@@ -1,4 +1,4 @@
-"""The few things that Lakegate asks of Delta, for a table at a path or in the catalog alike."""
+"""Reading, writing and retrying on Delta tables, whether at a path or in the catalog."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from lakegate.lakehouse.address import Address
-from lakegate.lakehouse.delta_state import DeltaState
-from lakegate.lakehouse.workbench import Workbench
+from lakegate.lakehouse.jvm.delta_state import DeltaState
+from lakegate.lakehouse.jvm.session import IsolatedSession
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, DataFrameWriter, SparkSession
@@ -19,11 +19,12 @@ Result = TypeVar("Result")
 
 _CONFLICT = re.compile(
     r"Concurrent\w+Exception|(Protocol|Metadata)ChangedException|DELTA_CONCURRENT_|DELTA_\w+_CHANGED"
+    r"|DELTA_MAX_COMMIT_RETRIES_EXCEEDED"
 )
 _DEFAULT_PROPERTY = "spark.databricks.delta.properties.defaults."
-MOST_TRIES = 8
+MAX_TRIES = 8
 # VACUUM otherwise lists the table's folder in 10,000 tasks.
-FOR_VACUUM = {"spark.sql.sources.parallelPartitionDiscovery.parallelism": "4"}
+VACUUM_SETTINGS = {"spark.sql.sources.parallelPartitionDiscovery.parallelism": "4"}
 
 
 def read(session: SparkSession, address: Address, version: int | None = None) -> DataFrame:
@@ -40,32 +41,32 @@ def save(writer: DataFrameWriter, address: Address) -> None:
         writer.format("delta").saveAsTable(address.sql)
 
 
-def history(bench: Workbench, address: Address, limit: int | None = None) -> DataFrame:
+def history(session: IsolatedSession, address: Address, limit: int | None = None) -> DataFrame:
     """The newest commits first."""
-    return bench.sql(f"DESCRIBE HISTORY {address.sql}" + (f" LIMIT {limit}" if limit else ""))
+    return session.sql(f"DESCRIBE HISTORY {address.sql}" + (f" LIMIT {limit}" if limit else ""))
 
 
-def latest_version(bench: Workbench, address: Address) -> int:
-    if state := DeltaState.behind(read(bench.session, address)):
+def latest_version(session: IsolatedSession, address: Address) -> int:
+    if state := DeltaState.behind(read(session.spark, address)):
         return state.version
-    return int(history(bench, address, 1).select("version").collect()[0][0])
+    return int(history(session, address, 1).select("version").collect()[0][0])
 
 
-def create_with_only(bench: Workbench, properties: dict[str, str]) -> None:
-    """Give the tables that this workbench creates these properties, and none of the session's own defaults."""
-    for key, _ in bench.sql("SET").collect():
+def set_table_defaults(session: IsolatedSession, properties: dict[str, str]) -> None:
+    """Give the tables that this session creates these properties, and none of the caller's defaults."""
+    for key, _ in session.sql("SET").collect():
         if key.startswith(_DEFAULT_PROPERTY):
-            bench.session.conf.unset(key)
-    bench.configure({_DEFAULT_PROPERTY + name: value for name, value in properties.items()})
+            session.spark.conf.unset(key)
+    session.configure({_DEFAULT_PROPERTY + name: value for name, value in properties.items()})
 
 
 def is_conflict(error: Exception) -> bool:
-    """Whether a commit was refused because another got there first."""
+    """Whether a commit failed because of a concurrent one."""
     return _CONFLICT.search(f"{type(error).__name__} {str(error)[:500]}") is not None
 
 
-def despite_conflicts(commit: Callable[[], Result]) -> Result:
-    for tries in range(1, MOST_TRIES):
+def retry_on_conflict(commit: Callable[[], Result]) -> Result:
+    for tries in range(1, MAX_TRIES):
         try:
             return commit()
         except Exception as error:

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from lakegate.config.settings import Environment, Location
 from lakegate.contracts import Metadata
-from lakegate.contracts.settings import Environment, Location
 from lakegate.errors import UsageError
 from lakegate.guids import is_guid
 from lakegate.wording import did_you_mean, listed
@@ -39,6 +39,16 @@ def choose_environment(
 
 def is_url(path: str) -> bool:
     return re.match(r"\w{2,}:/", path) is not None
+
+
+def local_or_url(url: str) -> str:
+    """A location as Hadoop spells it, in the form that `root_of` gives."""
+    return re.sub(r"^file:/+(?=[A-Za-z]:)|^file:/*(?=/)", "", url).rstrip("/")
+
+
+def path_in(url: str) -> str:
+    """Without the scheme and the host. Nothing in it is escaped, so `#` and `?` are part of the path."""
+    return re.sub(r"^\w{2,}:(//[^/]*)?", "", url)
 
 
 def root_of(location: Location, project: Path) -> str:

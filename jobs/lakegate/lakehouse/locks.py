@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from lakegate.digest import digest
 from lakegate.errors import LakegateError
-from lakegate.lakehouse.hadoop import HadoopFiles
+from lakegate.lakehouse.jvm.hadoop import HadoopFiles
 from lakegate.lakehouse.locations import is_url
 
 WAIT_SECONDS = 3600.0

@@ -12,6 +12,10 @@ def literal(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 
+def matches(text: str, pattern: str) -> str:
+    return f"{text} RLIKE {literal(pattern)}"
+
+
 def timestamp(moment: datetime) -> str:
     """Without a zone, it is in the session's."""
     return f"CAST('{moment.isoformat()}' AS TIMESTAMP)"

@@ -7,25 +7,28 @@ from dataclasses import dataclass, field
 from itertools import starmap
 from typing import TYPE_CHECKING
 
+from lakegate.contracts import Contract
 from lakegate.contracts.datatypes import DataType
+from lakegate.contracts.file_format import FileType
 from lakegate.contracts.names import is_folder
 from lakegate.digest import digest
 from lakegate.errors import LakegateError, TableNotFound
 from lakegate.lakehouse import delta
 from lakegate.lakehouse.address import Address
-from lakegate.lakehouse.delta_state import DeltaState
+from lakegate.lakehouse.folders.folder import FolderContract, FolderData
+from lakegate.lakehouse.folders.reader import read_folder
+from lakegate.lakehouse.jvm.delta_state import DeltaState
+from lakegate.lakehouse.jvm.session import IsolatedSession, adopt
 from lakegate.lakehouse.lakehouse import Lakehouse
+from lakegate.lakehouse.missing_files import require_data_files
+from lakegate.lakehouse.parallel import parallel_map
 from lakegate.lakehouse.quoting import identifier
-from lakegate.lakehouse.shape import Shape, Source
-from lakegate.lakehouse.spark_errors import without_values
-from lakegate.lakehouse.threads import side_by_side
-from lakegate.lakehouse.workbench import Workbench
+from lakegate.lakehouse.schema import TableSchema, TableView
+from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.results.run import Edge, Role
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
-
-_CSV_OPTIONS = {"header": "true", "multiLine": "true", "escape": '"', "enforceSchema": "false"}
 
 
 @dataclass(frozen=True)
@@ -33,34 +36,40 @@ class Snapshot:
     name: str
     address: Address
     version: int | None
-    """None for what is not Delta: a folder of Parquet or CSV files, or a view."""
-    shape: Shape
+    """None for what is not Delta: a folder of plain files, or a view."""
+    schema: TableSchema
     state: DeltaState | None = field(default=None, compare=False, repr=False)
+    folder: FolderData | None = field(default=None, compare=False, repr=False)
 
     @property
     def columns(self) -> list[str]:
         """A select list with which to read it."""
-        return list(starmap(_past_statistics, self.shape.columns.items()))
+        return list(starmap(_past_statistics, self.schema.columns.items()))
 
     @property
     def view(self) -> str:
         return f"lakegate_pin_{digest(self.name)}"
+
+    @property
+    def view_with_origins(self) -> str:
+        """Of a folder of text files: the same rows, with the columns that say how each was read."""
+        return f"{self.view}_origins"
 
     def edge(self, role: Role) -> Edge:
         return Edge(source=self.name, version=self.version, how="pinned", role=role)
 
 
 class Snapshots:
-    """Each snapshot is a view in the workbench, and in any fork of it that is made afterwards."""
+    """Each snapshot is a view in the session, and in any fork of it that is made afterwards."""
 
     def __init__(
-        self, lakehouse: Lakehouse, bench: Workbench, names: Iterable[str], versions: Mapping[str, int] = {}
+        self, lakehouse: Lakehouse, session: IsolatedSession, names: Iterable[str], versions: Mapping[str, int] = {}
     ) -> None:
         self._lakehouse = lakehouse
         self._versions = versions
-        self._bench = bench
+        self._session = session
         distinct = list(dict.fromkeys(names))
-        self._pinned = dict(zip(distinct, side_by_side(bench.session, self._pin, distinct), strict=True))
+        self._pinned = dict(zip(distinct, parallel_map(session.spark, self._pin, distinct), strict=True))
 
     def __getitem__(self, name: str) -> Snapshot:
         """Raises whatever kept this one from being pinned."""
@@ -68,42 +77,56 @@ class Snapshots:
             raise pinned
         return pinned
 
-    def source(self, name: str) -> Source:
-        return Source(self[name].view, self[name].shape)
+    def source(self, name: str) -> TableView:
+        return TableView(self[name].view, self[name].schema)
 
     def available(self, names: Iterable[str]) -> list[Snapshot]:
         return [pinned for name in names if isinstance(pinned := self._pinned.get(name), Snapshot)]
 
     def _pin(self, name: str) -> Snapshot | LakegateError:
         try:
-            snapshot, frame = pin(self._lakehouse, self._bench, self._bench.session, name, self._versions.get(name))
-            with without_values(f"read {name}"):
+            snapshot, frame = pin(self._lakehouse, self._session, self._session.spark, name, self._versions.get(name))
+            with redact_errors(f"read {name}"):
                 if snapshot.state and (whole := snapshot.state.read_if_small()) is not None:
                     frame = whole
-                self._bench.define(snapshot.view, frame.selectExpr(*snapshot.columns))
+                if snapshot.folder:
+                    self._session.define(snapshot.view_with_origins, snapshot.folder.rows)
+                self._session.define(snapshot.view, frame.selectExpr(*snapshot.columns))
         except LakegateError as error:
             return error
         return snapshot
 
 
 def pin(
-    lakehouse: Lakehouse, bench: Workbench, session: SparkSession, name: str, version: int | None = None
+    lakehouse: Lakehouse,
+    session: IsolatedSession,
+    spark: SparkSession,
+    name: str,
+    version: int | None = None,
+    expected: FolderContract | None = None,
 ) -> tuple[Snapshot, DataFrame]:
-    """A table as it is now, or was at `version`, and a DataFrame of it in `session`."""
-    with without_values(f"read {name}"):
-        address = lakehouse.directory.address(name)
-        is_text = False
-        if is_folder(name) and not _is_delta_folder(lakehouse, address):
-            frame, is_text = _read_files(session, name, str(address.path))
-        elif not is_folder(name) and not lakehouse.exists(address):
+    """A table as it is now, or was at `version`, and a DataFrame of it in `spark`.
+
+    A folder of plain files is read as its contract says, unless `expected` is given.
+    """
+    with redact_errors(f"read {name}"):
+        address, contract = lakehouse.resolver.address(name), lakehouse.contracts.get(name, Contract())
+        if is_folder(name) and contract.format.type is not FileType.DELTA and not _is_delta_folder(lakehouse, address):
+            own_spark = session.fork(contract.timezone).spark
+            folder = read_folder(own_spark, name, str(address.path), expected or FolderContract.of(contract))
+            schema = TableSchema.from_spark(folder.rows.schema).without_reserved()
+            frame = adopt(folder.rows.selectExpr(*map(identifier, schema.columns)), spark)
+            return Snapshot(name, address, None, schema, folder=folder), frame
+        if not (_is_delta_folder(lakehouse, address) if is_folder(name) else lakehouse.exists(address)):
             place = f"at {address.path}" if address.path else "in Spark's catalog"
-            advice = lakehouse.directory.advice_for_missing(address) or " Check its name, and the lakehouse."
+            advice = lakehouse.resolver.advice_for_missing(address) or " Check its name, and the lakehouse."
             raise TableNotFound(f"{name} was not found: there is no Delta table {place}.{advice}")
-        else:
-            version = _version_of(bench, address) if version is None else version
-            frame = session.table(address.sql) if version is None else delta.read(session, address, version)
+        version = _version_of(session, address) if version is None else version
+        frame = spark.table(address.sql) if version is None else delta.read(spark, address, version)
         state = None if version is None else DeltaState.behind(frame)
-        return Snapshot(name, address, version, Shape.from_spark(frame.schema, is_text), state), frame
+        if version is not None:
+            require_data_files(lakehouse, name, frame, state or DeltaState.under(frame))
+        return Snapshot(name, address, version, TableSchema.from_spark(frame.schema), state), frame
 
 
 def _past_statistics(name: str, data_type: DataType) -> str:
@@ -123,37 +146,15 @@ def _is_delta_folder(lakehouse: Lakehouse, address: Address) -> bool:
     return lakehouse.files.exists(f"{address.path}/_delta_log")
 
 
-def _version_of(bench: Workbench, address: Address) -> int | None:
+def _version_of(session: IsolatedSession, address: Address) -> int | None:
     try:
-        return delta.latest_version(bench, address)
+        return delta.latest_version(session, address)
     except Exception:
-        if address.path or _is_delta_in_catalog(bench, address):
+        if address.path or _is_delta_in_catalog(session, address):
             raise
         return None
 
 
-def _is_delta_in_catalog(bench: Workbench, address: Address) -> bool:
-    described = bench.sql(f"DESCRIBE TABLE EXTENDED {address.sql}").collect()
+def _is_delta_in_catalog(session: IsolatedSession, address: Address) -> bool:
+    described = session.sql(f"DESCRIBE TABLE EXTENDED {address.sql}").collect()
     return any(name == "Provider" and value.lower() == "delta" for name, value, _ in described)
-
-
-def _read_files(session: SparkSession, name: str, path: str) -> tuple[DataFrame, bool]:
-    """The files that are there now, as Parquet or else as CSV, and whether they are CSV."""
-    try:
-        files = session.read.format("binaryFile").option("recursiveFileLookup", "true").load(path).inputFiles()
-    except Exception as error:
-        if "PATH_NOT_FOUND" not in str(error):
-            raise
-        files = []
-    if not files:
-        raise TableNotFound(f"{name} was not found: there are no files in {path}. Check its name and letter case.")
-    # Spark goes down into folders by itself only if they are partitions, such as `day=1`.
-    reader = session.read.option("recursiveFileLookup", not any("=" in file.split("/")[-2] for file in files))
-    if not files[0].lower().endswith(".csv"):
-        try:
-            return reader.parquet(path), False
-        except Exception:
-            # Damaged Parquet would read as CSV, and its bytes be counted as rows.
-            if any(".parquet" in file.rpartition("/")[2].lower() for file in files):
-                raise
-    return reader.options(**_CSV_OPTIONS).csv(path), True

@@ -1,10 +1,12 @@
-"""Spark's errors in words that hold no cell value."""
+"""Spark's errors in words that hold no cell value, but do name files, columns and constraints."""
 
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
+from lakegate.contracts.sql_redaction import UNREADABLE_VALUE
 from lakegate.errors import LakegateError
 
 # These are raised while a query is read and resolved, so they can only quote the query and the schema.
@@ -18,6 +20,22 @@ _EXPRESSION = re.compile(r'".*?"(?= due to data type mismatch)', re.DOTALL)
 # Only at the start, or after one of Spark's own classes: a user's own error may put a value in brackets too.
 _CONDITION = re.compile(r"(?:\A\s*|\b(?:org\.apache\.spark|io\.delta)\.[\w.]+: )\[([A-Z][A-Z0-9_.]+)\]")
 _JAVA_ERROR = re.compile(r"\b(?:java|org|io|com|scala)\.[\w.]+\.(\w+(?:Exception|Error))\b")
+_NAMING_PARAMETERS = {
+    **dict.fromkeys(("path", "file", "filePath"), "file"),
+    **dict.fromkeys(("column", "columnName", "colName", "fieldName", "currentField"), "column"),
+    **dict.fromkeys(("tableName", "relationName"), "table"),
+    "constraintName": "constraint",
+    "targetType": "type",
+}
+# These have no parameters, and start with the name.
+_NAMING_MESSAGES = {
+    "constraint": re.compile(r"DeltaInvariantViolationException: (?:\[\w+\] )?CHECK constraint (\w+) "),
+    "column": re.compile(r"DeltaInvariantViolationException: (?:\[\w+\] )?NOT NULL constraint .* column: (.+)\.\s*$"),
+    "file": re.compile(
+        r"(?:\w*FileNotFoundException: File|RuntimeException:) (\w+:/.+?) (?:does not exist|is not a Parquet)"
+    ),
+}
+_MOST_CAUSES = 10
 _QUERY_LOGGERS = ("SQLQueryContextLogger", "DataFrameQueryContextLogger")
 
 
@@ -33,13 +51,39 @@ def describe(error: BaseException) -> str:
     if _ABOUT_THE_QUERY.match(text):
         text = _EXPRESSION.sub("an expression", text, count=1)
         return re.split(r"\n| SQLSTATE|; line \d", text.strip())[0][:400].rstrip(";. ") + "."
+    if function := re.search(rf"\b(to_number|to_binary) {UNREADABLE_VALUE}", text):
+        return f"{function[0]}. Use try_{function[1]} to take such a value for null."
     cause = _CONDITION.search(text) or _JAVA_ERROR.search(text)
     name = cause[1] if cause else type(error).__name__
-    return f"Spark failed with {name}. Its message may quote data, so it is left out."
+    about = ", ".join(f"{kind} {each}" for kind, each in _names_in(error).items())
+    return f"Spark failed with {name}{f' ({about})' if about else ''}. Its message may quote data, so it is left out."
+
+
+def _names_in(error: BaseException) -> dict[str, str]:
+    """The files, columns and constraints that Spark's error and its causes name."""
+    names: dict[str, str] = {}
+    cause: Any = getattr(error, "_origin", None) or getattr(error, "java_exception", None)
+    for _ in range(_MOST_CAUSES):
+        if cause is None:
+            break
+        with suppress(Exception):  # Only Spark's own errors have parameters.
+            for key, value in dict(cause.getMessageParameters()).items():
+                if key in _NAMING_PARAMETERS:
+                    names.setdefault(_NAMING_PARAMETERS[key], value)
+        with suppress(Exception):
+            described = f"{cause.getClass().getSimpleName()}: {cause.getMessage()}"
+            for kind, pattern in _NAMING_MESSAGES.items():
+                if found := pattern.match(described):
+                    names.setdefault(kind, found[1])
+        try:
+            cause = cause.getCause()
+        except Exception:
+            break
+    return {kind: name[:300] for kind, name in names.items()}
 
 
 @contextmanager
-def without_spark_values(doing: str) -> Iterator[None]:
+def redact_spark_errors(doing: str) -> Iterator[None]:
     """Around the caller's own code, whose errors are the caller's to see unless they are Spark's."""
     try:
         with _unlogged():
@@ -51,7 +95,7 @@ def without_spark_values(doing: str) -> Iterator[None]:
 
 
 @contextmanager
-def without_values(doing: str) -> Iterator[None]:
+def redact_errors(doing: str) -> Iterator[None]:
     """Replace any error that is not Lakegate's own with one that is safe to show."""
     try:
         with _unlogged():

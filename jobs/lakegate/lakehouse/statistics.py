@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from lakegate.contracts.datatypes import INTEGER_BITS, DataType
-from lakegate.lakehouse.shape import Field
+from lakegate.lakehouse.schema import SchemaField
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -36,14 +36,14 @@ class Statistics:
         written = self._parsed.get("numRecords")
         return None if written is None else written - self._deleted
 
-    def nulls(self, field: Field) -> int | None:
+    def nulls(self, field: SchemaField) -> int | None:
         if self._partition_value(field):
             return 0
         # Writers disagree on what a null is in a list, a map or a whole struct.
         count = None if field.type.children else self._look_up("nullCount", field)
         return count if isinstance(count, int) and not (count and self._deleted) else None
 
-    def range(self, field: Field, zone: tzinfo = UTC) -> Range | None:
+    def range(self, field: SchemaField, zone: tzinfo = UTC) -> Range | None:
         """Bounds on a column's values, with times in microseconds.
 
         Floats have none, since some writers leave NaN out. Nor has text, which is cut short.
@@ -66,13 +66,13 @@ class Statistics:
         except (TypeError, ValueError):
             return {}
 
-    def _look_up(self, section: str, field: Field) -> Any:
+    def _look_up(self, section: str, field: SchemaField) -> Any:
         found = self._parsed.get(section)
         for name in self._names[field.path]:
             found = found.get(name) if isinstance(found, dict) else None
         return found
 
-    def _partition_value(self, field: Field) -> str | None:
+    def _partition_value(self, field: SchemaField) -> str | None:
         value = self._partition.get(self._names[field.path][0])
         return None if value == "__HIVE_DEFAULT_PARTITION__" else value
 

@@ -1,3 +1,5 @@
+"""The errors of webhooks, polls and suites."""
+
 from lakegate.errors import LakegateError
 
 
@@ -18,4 +20,4 @@ class ProviderError(LakegateError):
 
 
 class NoVerdict(LakegateError):
-    """A suite was started and came to nothing. It is not started again."""
+    """A suite was started but gave no result. It is not started again."""

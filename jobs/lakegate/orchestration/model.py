@@ -1,18 +1,18 @@
-"""What orchestrators report, and what the store answers with. Every time is in UTC."""
+"""The pipeline runs, bindings, triggers and alerts that the store keeps. Every time is in UTC."""
 
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from enum import StrEnum
 
 from msgspec import Struct, field
 
-from lakegate.contracts.orchestration import Provider
+from lakegate.config.orchestration import Provider
 from lakegate.contracts.scalars import as_utc
 from lakegate.results import ParentRun, Status
 from lakegate.wording import listed
 
 ONLY_ATTEMPT = datetime(1970, 1, 1, tzinfo=UTC)
 MAX_NAME_LENGTH = 260
-"""Of a pipeline in ADF. Airflow's ids and Fabric's names are shorter."""
+"""The limit on a pipeline's name in ADF. Airflow's ids and Fabric's names are shorter."""
 
 
 class RunState(StrEnum):
@@ -30,13 +30,13 @@ class RunState(StrEnum):
 
 
 class RunUpdate(Struct, frozen=True, kw_only=True):
-    """One sighting of a run. It holds no parameters and no error text, since those can quote secrets and cells."""
+    """One report of a run's state. It has no parameters or error text, since those can quote secrets and cells."""
 
     pipeline: str
     run_id: str
     state: RunState
     updated_at: datetime
-    """The run's newest time."""
+    """The latest timestamp that the run has."""
     attempt: datetime = ONLY_ATTEMPT
     """Tells apart, and orders, the attempts of a run that can be repeated under one id."""
     started_at: datetime | None = None
@@ -78,7 +78,7 @@ class TriggerState(StrEnum):
 
 
 class Trigger(Struct, frozen=True, kw_only=True):
-    """One suite, owed to one success of one pipeline run."""
+    """A request to check one suite, caused by one success of one pipeline run."""
 
     id: int
     suite: str
@@ -92,7 +92,7 @@ class Trigger(Struct, frozen=True, kw_only=True):
     error: str | None = None
     tries: int = 0
     note: str | None = None
-    """What an earlier try wrote down before it did something that cannot be taken back."""
+    """The progress that an earlier try saved before it started a job, so that a retry starts no second one."""
 
     @property
     def title(self) -> str:
@@ -129,7 +129,7 @@ class PollStatus(Struct, frozen=True, kw_only=True):
     attempted_at: datetime | None = None
     succeeded_at: datetime | None = None
     failures: int = 0
-    """In a row."""
+    """The number of consecutive failures."""
     error: str | None = None
     """Why the last poll failed, in Lakegate's own words."""
     is_overdue: bool = False
@@ -146,29 +146,29 @@ class PollStatus(Struct, frozen=True, kw_only=True):
         return "Polling has stopped." if self.is_overdue else None
 
 
-class OwedAlert(Struct, frozen=True, kw_only=True):
-    """Trouble that owners should hear of, as the store keeps it until every sink has the alert."""
+class PendingAlert(Struct, frozen=True, kw_only=True):
+    """An alert that the store keeps until every sink has received it."""
 
     key: str
-    """The same for every sighting of the same trouble, which is then told once."""
+    """The deduplication key, which is the same for every report of the same failure."""
     type: str
     """What happened, for programs that take the alert."""
     env: str
     title: str
     detail: str
     suites: tuple[str, ...] = ()
-    """The owners of their tables are told."""
+    """The alert goes to the owners of these suites' tables."""
     created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     reached: tuple[str, ...] = ()
     """The sinks that have it already."""
 
 
-class Event(Struct, frozen=True, kw_only=True):
-    """What a webhook was told."""
+class WebhookEvent(Struct, frozen=True, kw_only=True):
+    """The content of one webhook call."""
 
     run: RunUpdate | None = None
-    is_vague: bool = False
-    """The run's outcome, or which attempt it is, is best asked of the orchestrator."""
+    needs_look_up: bool = False
+    """Whether the orchestrator must be asked for the run's outcome, or for which attempt it is."""
     asks_for_poll: bool = False
     env: str | None = None
     sender: str | None = None
@@ -176,7 +176,7 @@ class Event(Struct, frozen=True, kw_only=True):
 
 
 def utc(moment: datetime | None) -> datetime | None:
-    """A time without a zone is UTC. The year 1, which .NET sends for no time, is none."""
+    """A time without a zone is taken as UTC. The year 1, which .NET sends for a missing time, gives None."""
     return as_utc(moment) if moment and MINYEAR < moment.year < MAXYEAR else None
 
 

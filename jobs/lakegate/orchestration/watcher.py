@@ -1,4 +1,4 @@
-"""The parts of this package, joined for one process."""
+"""Runs the webhook receiver, the pollers, the trigger worker and the alerter in one process."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -10,23 +10,23 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from lakegate.config.orchestration import SuiteMode
 from lakegate.contracts import Metadata
-from lakegate.contracts.orchestration import SuiteMode
-from lakegate.orchestration.alerting import Alerter
-from lakegate.orchestration.chores import Chore
-from lakegate.orchestration.dispatching import Dispatcher, RunSuite
+from lakegate.orchestration.alerts import Alerter
+from lakegate.orchestration.background_tasks import BackgroundTask
 from lakegate.orchestration.model import Trigger
-from lakegate.orchestration.polling import Poller, PollResult
+from lakegate.orchestration.poller import Poller, PollResult
 from lakegate.orchestration.providers import Credentials, provider_type
-from lakegate.orchestration.receiving import Receiver
+from lakegate.orchestration.receiver import Receiver
 from lakegate.orchestration.store import Store, StoreUnavailable
+from lakegate.orchestration.trigger_worker import RunSuite, TriggerWorker
 from lakegate.results import Status
 
 Result = TypeVar("Result")
-_LONGEST_STEP_SECONDS = 30 * 60
+_MAX_STEP_SECONDS = 30 * 60
 
 
-class Round(Struct, frozen=True, kw_only=True):
+class PollSummary(Struct, frozen=True, kw_only=True):
     """What one `poll --once` did."""
 
     polls: list[PollResult]
@@ -34,8 +34,8 @@ class Round(Struct, frozen=True, kw_only=True):
     exit_code: int
 
 
-class Health(Struct, frozen=True, kw_only=True):
-    """It names nothing, since anyone may ask for it."""
+class WatcherHealth(Struct, frozen=True, kw_only=True):
+    """It contains no names, because the health route needs no sign-in."""
 
     store_is_up: bool
     stuck_chores: int
@@ -43,7 +43,7 @@ class Health(Struct, frozen=True, kw_only=True):
 
     @property
     def status(self) -> str:
-        """`degraded` is an orchestrator's fault, which restarting the server would not mend."""
+        """`degraded` is an orchestrator's fault, which restarting the server would not fix."""
         return "down" if self.stuck_chores or not self.store_is_up else "degraded" if self.failing_polls else "ok"
 
 
@@ -74,54 +74,56 @@ class Watcher:
             for (provider, its_env), source in connected.items()
             if env in (None, its_env)
         }
-        self.dispatcher = Dispatcher(store, settings, env, run_suite, log)
+        self.trigger_worker = TriggerWorker(store, settings, env, run_suite, log)
         self.alerter = Alerter(store, metadata, credentials.secrets, env, log)
         self._settings = settings
         self._log = log
         self._suites_at_once = suites_at_once
-        self._chores: list[Chore] = []
+        self._tasks: list[BackgroundTask] = []
 
-    def run_once(self, since: datetime | None = None) -> Round:
-        """Poll every connection, and see through all that is then due."""
-        polls = _side_by_side([partial(poller.poll, since) for poller in self.pollers.values()])
+    def run_once(self, since: datetime | None = None) -> PollSummary:
+        """Poll every connection, then run the suites and send the alerts that are due."""
+        polls = _run_in_parallel([partial(poller.poll, since) for poller in self.pollers.values()])
         self._send_alerts()
-        shares = _side_by_side([lambda: list(iter(self.dispatcher.run_next, None))] * self._suites_at_once)
+        shares = _run_in_parallel([lambda: list(iter(self.trigger_worker.run_next, None))] * self._suites_at_once)
         self._send_alerts()
         triggers = sorted({each.id: each for share in shares for each in share}.values(), key=lambda each: each.id)
         codes = [*(Status.ERROR.exit_code for poll in polls if poll.error), *map(self._exit_code, triggers)]
-        return Round(polls=polls, triggers=triggers, exit_code=max(codes, default=0))
+        return PollSummary(polls=polls, triggers=triggers, exit_code=max(codes, default=0))
 
     @contextmanager
     def in_background(self, *, on_timer: bool) -> Iterator[None]:
         """Without `on_timer`, a connection is polled only when an event asks for it."""
-        self._chores = [
-            Chore(
-                f"Polling {provider} in {env}", partial(poller.do_what_is_due, on_timer=on_timer), _LONGEST_STEP_SECONDS
+        self._tasks = [
+            BackgroundTask(
+                f"Polling {provider} in {env}", partial(poller.run_due, on_timer=on_timer), _MAX_STEP_SECONDS
             )
             for (provider, env), poller in self.pollers.items()
         ]
-        self._chores.append(Chore("Alerting", self.alerter.send_next, _LONGEST_STEP_SECONDS))
-        # A try may wait out an earlier try's job before it runs its own.
+        self._tasks.append(BackgroundTask("Alerting", self.alerter.send_next, _MAX_STEP_SECONDS))
+        # A try may wait for an earlier try's job before it runs its own.
         longest = 2 * 60 * max((suite.timeout_minutes for suite in self._settings.suites.values()), default=0)
         for _ in range(self._suites_at_once):
-            self._chores.append(Chore("Starting suites", self.dispatcher.run_next, longest + _LONGEST_STEP_SECONDS))
+            self._tasks.append(
+                BackgroundTask("Starting suites", self.trigger_worker.run_next, longest + _MAX_STEP_SECONDS)
+            )
         self.health()  # It opens the store, so that the first events do not wait for the migrations.
         stopping = Event()
-        for chore in self._chores:
-            chore.start(stopping, self._log)
+        for task in self._tasks:
+            task.start(stopping, self._log)
         try:
             yield
         finally:
             stopping.set()
 
-    def health(self) -> Health:
-        stuck = sum(chore.is_stuck for chore in self._chores)
+    def health(self) -> WatcherHealth:
+        stuck = sum(task.is_stuck for task in self._tasks)
         try:
             polls = self.store.polls.all()
         except StoreUnavailable:
-            return Health(store_is_up=False, stuck_chores=stuck)
+            return WatcherHealth(store_is_up=False, stuck_chores=stuck)
         failing = sum(poll.failures > 0 for poll in polls if (poll.provider, poll.env) in self.pollers)
-        return Health(store_is_up=True, stuck_chores=stuck, failing_polls=failing)
+        return WatcherHealth(store_is_up=True, stuck_chores=stuck, failing_polls=failing)
 
     def _send_alerts(self) -> None:
         while self.alerter.send_next():
@@ -134,7 +136,7 @@ class Watcher:
         return trigger.status.exit_code if suite and suite.mode is SuiteMode.HARD else 0
 
 
-def _side_by_side(tasks: list[Callable[[], Result]]) -> list[Result]:
+def _run_in_parallel(tasks: list[Callable[[], Result]]) -> list[Result]:
     """Unlike an executor's, these threads do not keep an interrupted process alive."""
 
     def run(task: Callable[[], Result], future: Future[Result]) -> None:

@@ -1,1 +1,4 @@
-"""Publication, the quarantine, replay and reconciliation."""
+"""Publishing a batch to a Delta table, and replaying, discarding and reconciling its rejected rows.
+
+Start at `publish.py`. It validates with `validator.py`, and commits with `protocol.py` in one of the `modes/`.
+"""

@@ -1,61 +1,43 @@
-"""Where a DataFrame's rows come from, as its query plan tells."""
+"""Combines a publication's inputs: those that `lake.read` pinned, those in its plan, and the declared ones."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Mapping
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from msgspec.structs import replace
 
-from lakegate.contracts.names import join_parts
-from lakegate.lakehouse.directory import Directory
+from lakegate.contracts.names import table_name
 from lakegate.results import Edge
 
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+Inputs = Mapping[str, int | None] | Iterable[str]
 
 
-def observed_inputs(frame: DataFrame, directory: Directory) -> list[Edge]:
-    """Call it after the DataFrame was evaluated: Delta chooses the version to read while the plan is optimised."""
-    execution = frame._jdf.queryExecution()
-    versions: dict[str, set[int]] = {}
-    # The analysed plan also has the inputs that a cache stands in for, but a version only where one was asked for.
-    for plan in (execution.analyzed(), execution.optimizedPlan()):
-        for relation in _file_relations(plan):
-            index = relation.relation().location()
-            for name in _names(relation, index, directory):
-                versions.setdefault(name, set()).update(_version(index))
-    return [
-        Edge(source=name, version=version, how="observed")
-        for name, read in sorted(versions.items())
-        for version in (sorted(read) if read else (None,))
-    ]
+class InputTracker:
+    """Remembers the versions that `lake.read` has pinned."""
+
+    def __init__(self) -> None:
+        self._pinned: set[Edge] = set()
+
+    def add(self, edge: Edge) -> None:
+        self._pinned.add(edge)
+
+    def inputs(self, observed: list[Edge], declared: Inputs, upstream: Iterable[str]) -> list[Edge]:
+        """One edge for each version of each source, from the most reliable of the ways in which it is known."""
+        pinned = [edge for each in observed if (edge := replace(each, how="pinned")) in self._pinned]
+        versions = dict(declared) if isinstance(declared, Mapping) else dict.fromkeys(_names(declared))
+        said = [Edge(source=_logical(name), version=version, how="declared") for name, version in versions.items()]
+        edges: dict[tuple[str, int | None], Edge] = {}
+        for edge in (*pinned, *observed, *said, *(Edge(source=name, how="declared") for name in upstream)):
+            edges.setdefault((edge.source, edge.version), edge)
+        with_version = {source for source, version in edges if version is not None}
+        return [edge for edge in edges.values() if edge.version is not None or edge.source not in with_version]
 
 
-def _file_relations(plan: Any) -> Iterator[Any]:
-    for tree in (plan, *_items(plan.subqueriesAll())):
-        for leaf in _items(tree.collectLeaves()):
-            if _class_of(leaf) == "LogicalRelation" and _class_of(leaf.relation()) == "HadoopFsRelation":
-                yield leaf
+def _names(declared: Iterable[str]) -> Iterable[str]:
+    return [declared] if isinstance(declared, str) else declared
 
 
-def _names(relation: Any, index: Any, directory: Directory) -> set[str]:
-    table = relation.catalogTable()
-    parts = _items(table.get().identifier().nameParts())[-2:] if table.isDefined() else []
-    catalogued = join_parts(parts).lower() if parts and parts[0] != "delta" else None
-    return {directory.name_of(path.toString().removeprefix("file:"), catalogued) for path in _items(index.rootPaths())}
-
-
-def _version(index: Any) -> list[int]:
-    match _class_of(index):
-        case "PreparedDeltaFileIndex":
-            return [int(index.version())]
-        case "TahoeLogFileIndex" if index.isTimeTravelQuery():
-            return [int(index.version())]
-    return []
-
-
-def _class_of(java_object: Any) -> str:
-    return str(java_object.getClass().getSimpleName())
-
-
-def _items(sequence: Any) -> list[Any]:
-    return [sequence.apply(index) for index in range(sequence.size())]
+def _logical(name: str) -> str:
+    """An input may also be something outside the lakehouse, such as an API."""
+    try:
+        return table_name(name)
+    except ValueError:
+        return name

@@ -1,77 +1,97 @@
-"""One table's entries in `lakegate_publications`."""
+"""The ledger: one table's entries in `lakegate_publications` and `lakegate_dispositions`, through Spark."""
 
-from __future__ import annotations
-
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any
 
 from lakegate.checks.kinds.volume import RUNS_COMPARED
-from lakegate.evidence.store import Evidence
-from lakegate.evidence.tables import PublicationRow
-from lakegate.lakehouse.quoting import literal
-from lakegate.lakehouse.spark_errors import without_values
-from lakegate.publishing.attempt import Attempt, Kind, Step, read_attempt
+from lakegate.evidence.store import EvidenceStore
+from lakegate.evidence.tables import DispositionRow, PublicationRow, Row
+from lakegate.lakehouse.quoting import all_of, any_of, literal
+from lakegate.publishing.attempt import UNKNOWN_USER, Attempt, AttemptKind, AttemptStep, read_attempt
+from lakegate.publishing.commit_metadata import CommitMetadata
+from lakegate.publishing.history import WHOLE_TABLE
+from lakegate.publishing.ledger_state import EVERY_TABLE
+from lakegate.publishing.table_identity import TableIdentity
 
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
-
-
-class Past(NamedTuple):
-    open_attempts: Sequence[Attempt] = ()
-    same_batch: Attempt | None = None
-    """The latest publication under the batch id that was asked about."""
-    usual_rows: Sequence[int] = ()
+_NO_ATTEMPT = {"attempt": "''"}
+# Format 1 has these two facts only in the attempt's JSON, which is too large to bring to the driver for every entry.
+# deltalake has no JSON functions, so `stored_table.read_entries` gets the same facts in Python.
+_FROM_FORMAT_1 = {
+    "environment": "get_json_object(attempt, '$.run.environment')",
+    "scope": "if(mode = 'overwrite' AND get_json_object(attempt, '$.run.parameters.replace_where') IS NULL, "
+    f"'{WHOLE_TABLE}', NULL)",
+}
 
 
 class Ledger:
-    def __init__(self, evidence: Evidence, table: str) -> None:
-        self._evidence = evidence
+    def __init__(self, evidence: EvidenceStore, table: str) -> None:
+        self.evidence = evidence
         self._table = table
+        self._own = f"(SELECT * FROM records WHERE table_name IN ({literal(table)}, '{EVERY_TABLE}'))"
 
-    def write(self, attempt: Attempt, step: Step) -> None:
-        self._evidence.append([attempt.ledger_row(step, datetime.now(UTC))])
+    def write(self, attempt: Attempt, step: AttemptStep) -> None:
+        self.append([attempt.ledger_row(step, datetime.now(UTC))])
 
-    def past(self, batch_id: str | None = None) -> Past:
-        """All that a publication needs from the ledger, in one query whose answer does not grow with it."""
-        with without_values("read the ledger of publications"):
-            if (entries := self._entries()) is None:
-                return Past()
-            published = f"state = '{Step.COMMITTED}' AND kind = '{Kind.PUBLISH}'"
-            same_batch = "false" if batch_id is None else f"{published} AND batch_id <=> {literal(batch_id)}"
-            # A stream's idle batches say nothing of its usual size.
-            good = f"{published} AND rows_in > 0"
-            # In one task, the windows need no shuffle.
-            flags = entries.coalesce(1).selectExpr(
-                "run_id",
-                "rows_in",
-                "started_at",
-                f"bool_and(state = '{Step.INTENT}') OVER (PARTITION BY run_id) AS is_open",
-                f"{same_batch} AS is_same_batch",
-                f"{good} AND row_number() OVER (PARTITION BY {good} ORDER BY started_at DESC) <= {RUNS_COMPARED} "
-                "AS is_recent",
-            )
-            rows = flags.where("is_open OR is_same_batch OR is_recent").collect()
-            open_ids, same_ids = ({row.run_id for row in rows if row[flag]} for flag in ("is_open", "is_same_batch"))
-            return Past(
-                self._attempts(entries, open_ids, Step.INTENT)[::-1],
-                next(iter(self._attempts(entries, same_ids, Step.COMMITTED)), None),
-                [row.rows_in for row in rows if row.is_recent],
-            )
+    def append(self, entries: Sequence[Row]) -> None:
+        if entries:
+            self.evidence.append(entries)
 
-    def modes(self) -> DataFrame | None:
-        """Each publication's `run_id` and `mode`, in the evidence's own session."""
-        entries = self._entries()
-        return None if entries is None else entries.where("rejected > 0").select("run_id", "mode").distinct()
+    def entries(self) -> list[PublicationRow]:
+        """All of the table's entries, without their `attempt`."""
+        current = f"SELECT {_columns(_NO_ATTEMPT)} FROM {self._own} WHERE table_location IS NOT NULL"
+        format_1 = f"SELECT {_columns(_NO_ATTEMPT | _FROM_FORMAT_1)} FROM {self._own} WHERE table_location IS NULL"
+        return [PublicationRow(**row) for row in self.evidence.query(PublicationRow, f"{current} UNION ALL {format_1}")]
 
-    def _entries(self) -> DataFrame | None:
-        rows = self._evidence.read(PublicationRow)
-        return None if rows is None else rows.where(f"table_name = {literal(self._table)}")
+    def recent_entries(
+        self, table: TableIdentity, newest: CommitMetadata, batch_id: str | None
+    ) -> list[PublicationRow]:
+        """The entries that a routine publication needs, in one query whose result does not grow with the ledger."""
+        published = f"state IN ('{AttemptStep.COMMITTED}', '{AttemptStep.OBSERVED}') AND kind = '{AttemptKind.PUBLISH}'"
+        may_be_own = f"table_location IS NULL OR table_location = {literal(table.location)}"
+        # A stream's empty batches say nothing of its usual size.
+        good = all_of([published, "rows_in > 0", may_be_own])
+        wanted = [
+            f"bool_and(state = '{AttemptStep.INTENT}') OVER (PARTITION BY run_id)",
+            f"{good} AND row_number() OVER (PARTITION BY {good} ORDER BY recorded_at DESC) <= {RUNS_COMPARED}",
+            f"run_id = {literal(newest.run_id)} OR table_name = '{EVERY_TABLE}'",
+            f"state = '{AttemptStep.OBSERVED}' AND delta_version > {newest.base_version}",
+            None if batch_id is None else f"{published} AND batch_id = {literal(batch_id)}",
+        ]
+        flagged = f"SELECT *, {any_of(wanted)} AS is_wanted FROM {self._own}"
+        sql = f"SELECT {_columns(_NO_ATTEMPT)} FROM ({flagged}) WHERE is_wanted"
+        return [PublicationRow(**row) for row in self.evidence.query(PublicationRow, sql, in_one_task=True)]
 
-    @staticmethod
-    def _attempts(entries: DataFrame, run_ids: Collection[str], step: Step) -> list[Attempt]:
-        if not run_ids:
-            return []
-        found = entries.where(f"state = '{step}' AND run_id IN ({', '.join(map(literal, run_ids))})")
-        attempts = [read_attempt(text) for (text,) in found.select("attempt").collect()]
-        return sorted(attempts, key=lambda attempt: attempt.run.started_at, reverse=True)
+    def attempts(self, entries: Collection[PublicationRow]) -> dict[str, Attempt]:
+        """The whole attempt of each entry, by run id."""
+        texts = {entry.run_id: entry.attempt for entry in entries if entry.attempt}
+        if steps := {entry.run_id: entry.state for entry in entries if not entry.attempt}:
+            wanted = f"run_id IN ({', '.join(map(literal, steps))})"
+            sql = f"SELECT recorded_at, run_id, state, attempt FROM {self._own} WHERE {wanted}"
+            rows = sorted(tuple(row.values()) for row in self.evidence.query(PublicationRow, sql))
+            texts |= {run_id: text for _, run_id, state, text in rows if steps[run_id] == state}
+        return {run_id: read_attempt(text) for run_id, text in texts.items()}
+
+    def attempt(self, entry: PublicationRow) -> Attempt:
+        return self.attempts([entry])[entry.run_id]
+
+    def dispositions(self) -> list[DispositionRow]:
+        return self.evidence.rows(DispositionRow, f"table_name = {literal(self._table)}")
+
+    def add_dispositions(self, rows: Mapping[tuple[str, str, str], int], reason: str) -> None:
+        """Record dispositions that no attempt made. `rows` is keyed by disposing run, rejecting run and disposition."""
+        facts: dict[str, Any] = {
+            "table_name": self._table,
+            "disposed_by": UNKNOWN_USER,
+            "disposed_at": datetime.now(UTC),
+        }
+        entries = [
+            DispositionRow(run_id=run_id, origin_run_id=origin, disposition=name, rows=count, reason=reason, **facts)
+            for (run_id, origin, name), count in rows.items()
+        ]
+        self.append(entries)
+
+
+def _columns(expressions: Mapping[str, str]) -> str:
+    """A select list of the ledger's columns, with these expressions in place of some."""
+    return ", ".join(f"{expressions.get(name, name)} AS {name}" for name in PublicationRow.columns())

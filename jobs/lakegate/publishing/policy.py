@@ -1,4 +1,4 @@
-"""What each rule of a contract does to a batch."""
+"""Sorts a contract's rules by when they apply in a publication, and decides what a failure of each does."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -22,34 +22,34 @@ from lakegate.contracts.rules import (
 )
 from lakegate.contracts.scalars import Allowance
 from lakegate.contracts.waivers import find_waiver, waive_check
-from lakegate.publishing.conforming import refusal
-from lakegate.publishing.writing import Write
+from lakegate.publishing.constraints import Constraint
+from lakegate.publishing.modes.base import WriteStrategy
+from lakegate.publishing.modes.overwrite import Overwrite
 from lakegate.results import CheckResult, Status
-from lakegate.wording import counted
 
 
 @dataclass(frozen=True)
 class Policy:
     metadata: Metadata
     table: str
-    write: Write
+    write: WriteStrategy
     today: date
     is_replay: bool = False
 
     @property
-    def shape_rules(self) -> list[Rule]:
+    def schema_rules(self) -> list[Rule]:
         return [rule for rule in self._rules if isinstance(rule, SchemaRule | TypeRule)]
 
     @property
     def row_rules(self) -> list[Rule]:
         rules: list[Rule] = [self._for_rows(rule) for rule in self._rules if isinstance(rule, RowRule)]
-        if self.write.replace_where:
-            rules.append(ConditionRule(name="replace_where", condition=f"{self.write.replace_where} IS TRUE"))
+        if self._replace_where:
+            rules.append(ConditionRule(name="replace_where", condition=f"{self._replace_where} IS TRUE"))
         return rules
 
     @property
     def batch_rules(self) -> list[Rule]:
-        """A replay is no delivery, so its size says nothing."""
+        """They do not apply to a replay, whose size says nothing about the source."""
         return [rule for rule in self._rules if isinstance(rule, VolumeRule) and not self.is_replay]
 
     @property
@@ -57,34 +57,34 @@ class Policy:
         others = RowRule | SchemaRule | TypeRule | VolumeRule | DeliveryRule
         return [_for_table(rule) for rule in self._rules if not isinstance(rule, others)]
 
-    def holds_rows(self, rule: Rule) -> bool:
+    def rejects_rows(self, rule: Rule) -> bool:
         is_waived = self._is_waivable(rule.name) and find_waiver(
             self.metadata.waivers, self.table, rule.name, self.today
         )
         return isinstance(rule, RowRule) and rule.on_fail is OnFail.QUARANTINE and not is_waived
 
     def outcome(self, rule: Rule, result: CheckResult) -> CheckResult:
-        """A verdict as it counts in a publication."""
-        if self.write.replace_where and rule.name == "replace_where":
+        """A check's result as it counts in a publication, where rejected rows and waivers let the batch through."""
+        if self._replace_where and rule.name == "replace_where":
             return _without_condition(result)
-        if self.holds_rows(rule) and result.bad_rows:
+        if self.rejects_rows(rule) and result.bad_rows:
             return replace(result, status=Status.WARNED, message=result.found or result.message)
         if self._is_waivable(rule.name):
             return waive_check(self.metadata.waivers, self.table, result, self.today)
         return result
 
-    def limits(self, rows_in: int, held: int) -> list[CheckResult]:
-        """The checks that the batch as a whole fails."""
-        if self.is_replay:
-            return []
-        if not rows_in and self.write.mode == "overwrite" and not self.write.allow_empty:
-            return [refusal("allow_empty", "the batch is empty; allow_empty=True lets it overwrite")]
-        limit = self.metadata.contracts[self.table].max_quarantine
-        if limit is not None and held > limit.of(rows_in):
-            return [refusal("max_quarantine", f"{held:,} of {rows_in:,} rows would be held; the limit is {limit}")]
-        if held and held == rows_in:
-            return [refusal("max_quarantine", f"the whole batch of {counted(rows_in, 'row')} would be held")]
-        return []
+    def on_violation_of(self, constraint: Constraint) -> OnFail:
+        """Delta refuses such a row, so it cannot be published with a warning."""
+        contract = self.metadata.contracts[self.table]
+        own = (
+            each.on_fail for name, each in contract.columns.items() if name.lower() == str(constraint.column).lower()
+        )
+        on_fail = next(own, None) or contract.on_fail
+        return OnFail.QUARANTINE if self.is_replay or on_fail is OnFail.QUARANTINE else OnFail.BLOCK
+
+    @property
+    def _replace_where(self) -> str | None:
+        return self.write.replace_where if isinstance(self.write, Overwrite) else None
 
     @cached_property
     def _rules(self) -> list[Rule]:
@@ -94,7 +94,7 @@ class Policy:
         if self._guards_merge(rule.name):
             on_fail = OnFail.BLOCK if rule.on_fail is OnFail.WARN else rule.on_fail
             rule = replace(rule, on_fail=on_fail, tolerance=Allowance())
-        # The rows of a replay are held already: a bad one stays, and does not keep the others back.
+        # A replay's rows are held already. A bad one stays held, and does not block the others.
         return replace(rule, on_fail=OnFail.QUARANTINE) if self.is_replay and rule.on_fail is OnFail.BLOCK else rule
 
     def _guards_merge(self, name: str) -> bool:
@@ -103,7 +103,7 @@ class Policy:
         return bool(key) and name.lower() in (f"unique:{','.join(key)}", *(f"not_null:{column}" for column in key))
 
     def _is_waivable(self, name: str) -> bool:
-        return not self._guards_merge(name) and name not in ("replace_where", "key_exists")
+        return not self._guards_merge(name) and name != "replace_where"
 
 
 def _without_condition(result: CheckResult) -> CheckResult:
@@ -115,6 +115,6 @@ def _without_condition(result: CheckResult) -> CheckResult:
 
 
 def _for_table(rule: Rule) -> Rule:
-    """A backfill, or a day's first batch, must be able to land."""
+    """Rules about dates only warn, so that a backfill or a day's first batch can be published."""
     is_by_date = isinstance(rule, RowCountRule) and rule.mode is not RowCountMode.TOTAL
     return replace(rule, on_fail=OnFail.WARN) if is_by_date or isinstance(rule, FreshnessRule) else rule

@@ -1,74 +1,75 @@
-"""A new batch: evaluated once, recognised if it is a retry, and then admitted."""
+"""Publishes a batch: materializes it once, recognises a retry, and otherwise validates and commits it."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, get_args
 
 from msgspec.structs import replace
 
+from lakegate.checks.kinds.volume import RUNS_COMPARED
 from lakegate.contracts.contract import WriteMode
 from lakegate.errors import UsageError
-from lakegate.lakehouse.shape import Shape
-from lakegate.lakehouse.spark_errors import without_values
-from lakegate.publishing.admission import Admission
-from lakegate.publishing.attempt import Attempt
-from lakegate.publishing.desk import Desk
-from lakegate.publishing.fingerprint import content_hash
-from lakegate.publishing.layout import refuse_reserved
-from lakegate.publishing.screening import GIVEN, POSITION
-from lakegate.publishing.writing import Write
-from lakegate.results import Edge, Run
-from lakegate.results.receipt import BatchConflict, PublicationBlocked, Receipt
+from lakegate.lakehouse.jvm.plan_inputs import require_unchanged_files
+from lakegate.lakehouse.jvm.session import IsolatedSession, adopt
+from lakegate.lakehouse.jvm.volatile_columns import volatile_columns
+from lakegate.lakehouse.spark_errors import redact_errors
+from lakegate.publishing.attempt import CUSTOM, Attempt, AttemptKind, builtin_check
+from lakegate.publishing.batch_verdict import validate_batch, with_moves
+from lakegate.publishing.modes.base import WriteStrategy
+from lakegate.publishing.modes.overwrite_partitions import PARTITION_KEPT, OverwritePartitions
+from lakegate.publishing.protocol import CommitProtocol, PendingCommit
+from lakegate.publishing.retries import MaterializedBatch, Presence, earlier_publication
+from lakegate.publishing.supersede import HeldRows
+from lakegate.publishing.transaction import TableTransaction
+from lakegate.publishing.validator import POSITION, Effects, Validation
+from lakegate.quarantine.schema import REASONS, refuse_reserved
+from lakegate.results import Edge, Run, Status
+from lakegate.results.receipt import PublicationBlocked, Receipt
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 
 def publish(
-    desk: Desk,
+    transaction: TableTransaction,
     frame: DataFrame,
-    write: Write,
+    write: WriteStrategy,
     *,
     run: Run,
     by: str,
     batch_id: str | None,
     supersede: bool,
+    assume: Presence | None,
     inputs_of: Callable[[DataFrame], list[Edge]],
 ) -> Receipt:
     if supersede and (batch_id is None or write.mode == WriteMode.APPEND):
         raise UsageError(
             "supersede=True needs a batch_id, and a mode that replaces rows: an append cannot be taken back."
         )
+    if assume not in (None, *get_args(Presence)):
+        raise UsageError('assume is "present" or "absent".')
     require_batch(frame)
-    bench = desk.bench
-    with without_values("evaluate the batch"):
+    with redact_errors("evaluate the batch"):
         # A plan of our own is made now, as `df.write` would, and then tells which versions were read.
         planned = frame.selectExpr("*", f"monotonically_increasing_id() AS {POSITION}")
-        given, rows_in = bench.hold(planned)
-        bench.define(GIVEN, given)
+        given, rows_in = transaction.session.materialize(planned)
+        require_unchanged_files(planned)
+        volatile = () if batch_id is None else _volatile(transaction, frame)
+        batch = MaterializedBatch(adopt(given, transaction.session.spark), rows_in, volatile)
+        draft = Attempt(
+            run=run,
+            receipt=Receipt(run_id=run.run_id, table=transaction.table, batch_id=batch_id, rows_in=rows_in),
+            by=by,
+            content_hash=None if batch_id is None else batch.hash_without(volatile),
+            volatile_columns=volatile,
+        )
         inputs = inputs_of(planned)
-        shape = Shape.from_spark(frame.schema)
-        fingerprint = None if batch_id is None else bench.only_row(f"SELECT {content_hash(shape)} FROM {GIVEN}")[0]
 
-    with desk.turn(batch_id, meanwhile=[desk.target.prepare]) as past:
-        earlier = past.same_batch if past.same_batch and not desk.target.has_lost(past.same_batch) else None
-        if earlier and earlier.content_hash == fingerprint:
-            receipt = replace(earlier.receipt, already_published=True)
-        elif earlier and not supersede:
-            raise _conflict(earlier.receipt, write)
-        else:
-            draft = Receipt(run_id=run.run_id, table=desk.table, batch_id=batch_id, rows_in=rows_in)
-            receipt = Admission(
-                desk=desk,
-                draft=Attempt(run=run, receipt=draft, by=by, content_hash=fingerprint),
-                write=write,
-                caller=frame.sparkSession,
-                inputs=inputs,
-                usual_rows=past.usual_rows,
-                replaces_batch=past.same_batch is not None,
-            ).admit()
+    protocol = CommitProtocol(transaction)
+    receipt = protocol.run(_Publication(protocol, batch, write, inputs, supersede, assume).run, draft)
     if receipt.status.blocks:
         raise PublicationBlocked(receipt)
     return receipt
@@ -82,9 +83,77 @@ def require_batch(frame: DataFrame) -> None:
         raise UsageError(f"The batch has two columns called {repeated[0]}. Drop or rename one.")
 
 
-def _conflict(earlier: Receipt, write: Write) -> BatchConflict:
-    remedy = "Use a new batch_id" + ("." if write.mode == WriteMode.APPEND else ", or supersede=True to replace it.")
-    return BatchConflict(
-        f"Batch {earlier.batch_id} of {earlier.table} was published with other content, in run {earlier.run_id}. "
-        f"{remedy} A column such as current_timestamp() makes every try differ."
-    )
+@dataclass(frozen=True)
+class _Publication:
+    protocol: CommitProtocol
+    batch: MaterializedBatch
+    write: WriteStrategy
+    inputs: list[Edge]
+    supersede: bool
+    assume: Presence | None
+
+    def run(self, draft: Attempt) -> Receipt:
+        transaction, batch = self.protocol.transaction, self.batch
+        with redact_errors(f"look for the batch in {transaction.table}"):
+            earlier = earlier_publication(transaction, draft.receipt.batch_id)
+            if earlier and not self.supersede:
+                if receipt := earlier.receipt_for(batch, draft.content_hash or "", self.write, self.assume):
+                    return receipt
+                earlier = None
+
+        write = self.write.into(transaction.definition)
+        sizes = [
+            entry.rows_in for entry in transaction.state.landed if entry.kind == AttemptKind.PUBLISH and entry.rows_in
+        ]
+        with transaction.session.fork() as session:
+            with redact_errors(f"check the batch for {transaction.table}"):
+                validation, attempt = validate_batch(
+                    transaction, session, draft, write, batch.frame, self.inputs, usual_rows=sizes[-RUNS_COMPARED:]
+                )
+                if validation.is_blocked or (effects := validation.effects) is None:
+                    self.protocol.block(attempt, validation.bad_rows)
+                    return attempt.receipt
+                rejects, attempt = self._rejects(session, write, validation, effects, attempt)
+                moves = self._moves(session, draft, write, validation, effects)
+                attempt = replace(
+                    with_moves(attempt, moves).with_checks(*(earlier.leftovers(write, effects) if earlier else ())),
+                    rows_written=None if write.mode == CUSTOM else attempt.receipt.accepted,
+                    columns=tuple(batch.frame.drop(POSITION).columns) if validation.rejected else None,
+                )
+                rows = effects.to_write.selectExpr(*validation.alignment.as_written)
+            return self.protocol.commit(
+                PendingCommit(attempt=attempt, write=write, rows=rows, rejects=rejects, moves=moves)
+            )
+
+    def _rejects(
+        self, session: IsolatedSession, write: WriteStrategy, validation: Validation, effects: Effects, attempt: Attempt
+    ) -> tuple[DataFrame | None, Attempt]:
+        transaction, rejects = self.protocol.transaction, validation.bad_rows
+        if not isinstance(write, OverwritePartitions) or rejects is None or transaction.definition is None:
+            return rejects, attempt
+        if not set(map(str.lower, write.partition_by)) <= set(map(str.lower, rejects.columns)):
+            return rejects, attempt
+        table = transaction.target.read(transaction.definition.version)
+        rejects = write.mark_kept_partitions(session, rejects, effects.accepted, table)
+        if count := rejects.where(f"array_contains({REASONS}, '{PARTITION_KEPT}')").count():
+            message = (
+                f"a partition keeps its earlier rows, as all the batch's rows for it were rejected ({count:,} in all). "
+                "To replace them, publish the corrected batch with supersede=True"
+            )
+            attempt = attempt.with_checks(builtin_check(PARTITION_KEPT, message, Status.WARNED, bad_rows=count))
+        return rejects, attempt
+
+    def _moves(
+        self, session: IsolatedSession, draft: Attempt, write: WriteStrategy, validation: Validation, effects: Effects
+    ) -> DataFrame | None:
+        if (quarantined := self.protocol.transaction.quarantine.rows(session.spark)) is None:
+            return None
+        held = HeldRows(session, quarantined, validation.alignment, write)
+        moves, count = session.materialize(held.moved_by_publication(effects, draft.receipt.batch_id))
+        return moves if count else None
+
+
+def _volatile(transaction: TableTransaction, frame: DataFrame) -> tuple[str, ...]:
+    listed = transaction.metadata.contracts[transaction.table].delivery.volatile_columns
+    names = {name.lower() for name in (*listed, *volatile_columns(frame))}
+    return tuple(sorted(names.intersection(map(str.lower, frame.columns))))

@@ -1,139 +1,187 @@
-"""Held rows get another try at the current contract, after an optional fix."""
+"""Replays held rows: validates them against the current contract, after an optional fix, and publishes them."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from lakegate.contracts.contract import WriteMode
 from lakegate.errors import UsageError
-from lakegate.lakehouse import delta
-from lakegate.lakehouse.quoting import all_of, identifier
-from lakegate.lakehouse.shape import Shape
-from lakegate.lakehouse.spark_errors import without_spark_values, without_values
-from lakegate.lakehouse.workbench import adopt
-from lakegate.publishing import layout
-from lakegate.publishing.admission import Admission
-from lakegate.publishing.attempt import Attempt
-from lakegate.publishing.desk import Desk
-from lakegate.publishing.layout import QUARANTINED_AT, ROW_ID, RUN_ID
+from lakegate.lakehouse.jvm.session import IsolatedSession, adopt
+from lakegate.lakehouse.quoting import all_of, identifier, literal
+from lakegate.lakehouse.schema import TableSchema
+from lakegate.lakehouse.spark_errors import redact_errors, redact_spark_errors
+from lakegate.publishing.attempt import CUSTOM, Attempt, builtin_check
+from lakegate.publishing.batch_verdict import validate_batch, with_moves
+from lakegate.publishing.modes.base import WriteStrategy
+from lakegate.publishing.modes.custom import WriteFunction
+from lakegate.publishing.modes.overwrite_partitions import PARTITION_KEPT
+from lakegate.publishing.modes.selection import plan_write
+from lakegate.publishing.protocol import CommitProtocol, PendingCommit
 from lakegate.publishing.publish import require_batch
-from lakegate.publishing.screening import GIVEN, MAY_UPDATE, POSITION
-from lakegate.publishing.selecting import Selection, filled_columns, select_rows
-from lakegate.publishing.writing import CUSTOM, Write, plan_write
-from lakegate.results import Edge, Run, Status
+from lakegate.publishing.replay_guard import MAY_UPDATE, ReplayGuard
+from lakegate.publishing.supersede import HeldRows
+from lakegate.publishing.transaction import TableTransaction
+from lakegate.publishing.validator import POSITION
+from lakegate.quarantine import schema
+from lakegate.quarantine.query import Selection, filled_columns, select_rows
+from lakegate.quarantine.schema import QUARANTINED_AT, REASONS, ROW_ID, RUN_ID
+from lakegate.results import CheckResult, Edge, Run, Status
 from lakegate.results.receipt import PublicationBlocked, Receipt
+from lakegate.wording import counted
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 Fix = Callable[["DataFrame"], "DataFrame"]
-_MODE = "_lakegate_mode"
+_SCHEMA_ADVICE = (
+    "A replay changes no column of the table. Have `fix` cast a column, or copy it to its new name and drop it."
+)
 
 
 def replay(
-    desk: Desk,
+    transaction: TableTransaction,
     selection: Selection,
     *,
     fix: Fix | None,
-    function: Callable[[DataFrame], object] | None,
+    function: WriteFunction | None,
+    force: bool,
     run: Run,
     by: str,
     reason: str,
     dry_run: bool,
 ) -> Receipt:
-    with desk.turn(dry_run=dry_run):
-        with without_values(f"read the held rows of {desk.table}"):
-            held, rows_in = _held_rows(desk, selection)
-            draft = Receipt(
-                run_id=run.run_id, table=desk.table, batch_id=selection.batch_id, rows_in=rows_in, dry_run=dry_run
-            )
-            if held is None or not rows_in:
-                return draft
-            write = _write_for(desk, held, function)
-            rows = held.selectExpr(*_value_columns(desk, held, write), *layout.MARKS)
-        if fix:
-            rows = _fixed(desk, rows, rows_in, fix)
-        with without_values(f"prepare the held rows of {desk.table}"):
-            desk.bench.define(GIVEN, _with_origins(desk, rows, held, write))
-        receipt = Admission(
-            desk=desk,
-            draft=Attempt(run=run, receipt=draft, by=by, reason=reason),
-            write=write,
-            caller=desk.lakehouse.spark,
-            inputs=[Edge(source=desk.quarantine.name, how="observed")],
-        ).admit()
+    empty = Receipt(run_id=run.run_id, table=transaction.table, batch_id=selection.batch_id, dry_run=dry_run)
+    protocol = CommitProtocol(transaction)
+    draft = Attempt(run=run, receipt=empty, by=by, reason=reason)
+    receipt = protocol.run(_Replay(protocol, transaction, selection, fix, function, force).run, draft)
     # Rows that stay held are no error. A check with no verdict is, and so are columns that do not fit.
-    misfits = any(check.status.blocks and check.kind in ("schema", "type") for check in receipt.checks)
-    if receipt.status is Status.ERROR or misfits or (receipt.status.blocks and receipt.accepted):
-        raise PublicationBlocked(receipt)
+    mismatches = any(check.status.blocks and check.kind in ("schema", "type") for check in receipt.checks)
+    if receipt.status is Status.ERROR or mismatches or (receipt.status.blocks and receipt.accepted):
+        raise PublicationBlocked(receipt, _SCHEMA_ADVICE if mismatches else None, again="replay again")
     return receipt
 
 
-def _held_rows(desk: Desk, selection: Selection) -> tuple[DataFrame | None, int]:
-    """With the mode in which each was first published."""
-    stored, modes = desk.quarantine.stored(), desk.ledger.modes()
-    if stored is None:
-        return None, 0
-    held = select_rows(stored, selection)
-    if modes is None:
-        return desk.bench.hold(held.selectExpr("*", f"CAST(NULL AS STRING) AS {_MODE}"))
-    return desk.bench.hold(held.join(adopt(modes, desk.bench.session).toDF(RUN_ID, _MODE), RUN_ID, "left"))
+@dataclass(frozen=True)
+class _Replay:
+    protocol: CommitProtocol
+    transaction: TableTransaction
+    selection: Selection
+    fix: Fix | None
+    function: WriteFunction | None
+    force: bool
+
+    def run(self, draft: Attempt) -> Receipt:
+        transaction, table = self.transaction, self.transaction.table
+        with transaction.session.fork() as session:
+            with redact_errors(f"read the held rows of {table}"):
+                if (quarantined := transaction.quarantine.rows(session.spark, transaction.view)) is None:
+                    return draft.receipt
+                held, rows_in = session.materialize(select_rows(quarantined, self.selection))
+                entries, warnings = transaction.state.entries, []
+                if not self.force and any(each.mode == WriteMode.OVERWRITE_PARTITIONS for each in entries.values()):
+                    selected = rows_in
+                    held, rows_in = session.materialize(
+                        held.where(f"NOT array_contains({REASONS}, '{PARTITION_KEPT}')")
+                    )
+                    warnings = [_kept_partition_warning(selected - rows_in)] if rows_in < selected else []
+                if not rows_in:
+                    return draft.with_checks(*warnings).receipt
+                origins = {run_id for (run_id,) in held.select(RUN_ID).distinct().collect()}
+                modes = {run_id: entries[run_id].mode for run_id in origins & entries.keys()}
+                write = self._write_for(set(modes.values())).into(transaction.definition)
+                rows = held.selectExpr(*self._value_columns(held, write), *schema.CORE_COLUMNS)
+            if self.fix:
+                rows = self._fixed(session, rows, rows_in, self.fix)
+
+            with redact_errors(f"check the held rows of {table}"):
+                merged = [run_id for run_id, mode in modes.items() if mode == WriteMode.MERGE]
+                given, guard = _with_origins(session, rows, held, write, merged), None
+                if write.merge_key and transaction.definition:
+                    guard = ReplayGuard(transaction, session, transaction.definition, write, origins, self.force)
+                inputs = [Edge(source=transaction.quarantine.name, how="observed")]
+                draft = draft.with_receipt(rows_in=rows_in)
+                validation, attempt = validate_batch(transaction, session, draft, write, given, inputs, guard=guard)
+                attempt = attempt.with_checks(*warnings)
+                if not attempt.receipt.accepted or (effects := validation.effects) is None:
+                    if not attempt.receipt.dry_run:
+                        self.protocol.block(attempt)
+                    return attempt.receipt
+                moves = HeldRows(session, quarantined, validation.alignment, write).moved_by_replay(effects)
+                moves = session.materialize(moves).frame
+                rows = effects.to_write.selectExpr(*validation.alignment.as_written)
+                attempt = replace(with_moves(attempt, moves), rows_written=None if self.function else rows.count())
+            if attempt.receipt.dry_run:
+                return attempt.receipt
+            return self.protocol.commit(
+                PendingCommit(attempt=attempt, write=write, rows=rows, rejects=None, moves=moves)
+            )
+
+    def _write_for(self, modes: set[str | None]) -> WriteStrategy:
+        if CUSTOM in modes and self.function is None:
+            raise UsageError("These rows were published with write=, so replay them with lake.replay(..., write=) too.")
+        contract = self.transaction.metadata.contracts[self.transaction.table]
+        # The rows that an overwrite rejected are appended to what it wrote.
+        mode = WriteMode.MERGE if WriteMode.MERGE in modes and contract.primary_key else WriteMode.APPEND
+        sessions = (self.transaction.lakehouse.spark,)
+        return plan_write(contract, None if self.function else mode, sessions, function=self.function)
+
+    def _value_columns(self, held: DataFrame, write: WriteStrategy) -> list[str]:
+        """The table's columns, null where the rows are older than the column, and any other that holds a value."""
+        own = TableSchema.from_spark(held.schema).without_reserved()
+        if (table := self.transaction.definition) is None:
+            return list(map(identifier, own.columns))
+        optional = {name.lower() for name in (*table.identities, *table.defaults)}
+        unsure = [name for name in own.columns if table.schema.type_of(name) is None or name.lower() in optional]
+        # A fix may change what a column is generated from, so Delta works it out again.
+        return [
+            identifier(name) if own.type_of(name) else f"CAST(NULL AS {data_type}) AS {identifier(name)}"
+            for name, data_type in table.schema.columns.items()
+            if (own.type_of(name) or write.mode != CUSTOM) and name.lower() not in optional
+            if name not in table.generated or write.mode == CUSTOM
+        ] + list(map(identifier, filled_columns(held, unsure)))
+
+    def _fixed(self, session: IsolatedSession, rows: DataFrame, rows_in: int, fix: Fix) -> DataFrame:
+        with redact_spark_errors("apply the fix"):
+            fixed = fix(adopt(rows, self.transaction.lakehouse.spark))
+            if ROW_ID not in getattr(fixed, "columns", ()):
+                raise UsageError(f"fix must return a DataFrame that still has the column {ROW_ID}.")
+            fixed = fixed.drop(*(name for name in schema.CORE_COLUMNS if name != ROW_ID))
+            require_batch(fixed.drop(ROW_ID))
+            fixed, returned = session.materialize(fixed)
+            fixed = adopt(fixed, session.spark)
+            kept = fixed.select(ROW_ID).intersect(rows.select(ROW_ID)).count()
+        if not rows_in == kept == returned:
+            raise UsageError(
+                f"fix must return each {ROW_ID} once, but dropped {rows_in - kept:,} of {rows_in:,} rows and repeated "
+                f"or added {returned - kept:,}. Nothing was replayed. Leave rows out with where=, or discard them."
+            )
+        return fixed
 
 
-def _write_for(desk: Desk, held: DataFrame, function: Callable[[DataFrame], object] | None) -> Write:
-    modes = {mode for (mode,) in held.select(_MODE).distinct().collect()}
-    if CUSTOM in modes and function is None:
-        raise UsageError("These rows were published with write=, so replay them with lake.replay(..., write=) too.")
-    contract = desk.metadata.contracts[desk.table]
-    # What an overwrite held back is added to what it wrote.
-    mode = WriteMode.MERGE if WriteMode.MERGE in modes and contract.primary_key else WriteMode.APPEND
-    return plan_write(contract, None if function else mode, function=function)
+def _kept_partition_warning(rows: int) -> CheckResult:
+    message = (
+        f"{counted(rows, 'held row')} left out, whose partition was never replaced. Publish the corrected batch with "
+        "supersede=True, or pass force=True to add to the rows that are there"
+    )
+    return builtin_check(PARTITION_KEPT, message, Status.WARNED, bad_rows=rows)
 
 
-def _value_columns(desk: Desk, held: DataFrame, write: Write) -> list[str]:
-    """The table's columns, null where the rows are older than the column, and any other that holds a value."""
-    own = Shape.from_spark(held.schema).without_reserved()
-    if not desk.lakehouse.exists(desk.target.address):
-        return list(map(identifier, own.columns))
-    table = Shape.from_spark(delta.read(desk.bench.session, desk.target.address).schema)
-    others = filled_columns(held, [name for name in own.columns if table.type_of(name) is None])
-    return [
-        identifier(name) if own.type_of(name) else f"CAST(NULL AS {data_type}) AS {identifier(name)}"
-        for name, data_type in table.columns.items()
-        if own.type_of(name) or write.mode != CUSTOM
-    ] + list(map(identifier, others))
-
-
-def _fixed(desk: Desk, rows: DataFrame, rows_in: int, fix: Fix) -> DataFrame:
-    with without_spark_values("apply the fix"):
-        fixed = fix(adopt(rows, desk.lakehouse.spark))
-        if ROW_ID not in getattr(fixed, "columns", ()):
-            raise UsageError(f"fix must return a DataFrame that still has the column {ROW_ID}.")
-        fixed = fixed.drop(*(name for name in layout.MARKS if name != ROW_ID))
-        require_batch(fixed.drop(ROW_ID))
-        fixed, returned = desk.bench.hold(fixed)
-        fixed = adopt(fixed, desk.bench.session)
-        kept = fixed.select(ROW_ID).intersect(rows.select(ROW_ID)).count()
-    if not rows_in == kept == returned:
-        raise UsageError(
-            f"fix must return each {ROW_ID} once, but dropped {rows_in - kept:,} of {rows_in:,} rows and repeated or "
-            f"added {returned - kept:,}. Nothing was replayed. Leave rows out with where=, or discard them."
-        )
-    return fixed
-
-
-def _with_origins(desk: Desk, rows: DataFrame, held: DataFrame, write: Write) -> DataFrame:
-    """A held row was superseded if newer data took its key, but nothing was watching the key that a fix gives it."""
-    values, before = (Shape.from_spark(frame.schema).without_reserved() for frame in (rows, held))
+def _with_origins(
+    session: IsolatedSession, rows: DataFrame, held: DataFrame, write: WriteStrategy, merged: list[str]
+) -> DataFrame:
+    """Add each row's origin, and whether it may update its key. Newer data supersedes only the key before a fix."""
+    values, before = (TableSchema.from_spark(frame.schema).without_reserved() for frame in (rows, held))
     comparable = all(values.type_of(column) and before.type_of(column) for column in write.key)
     kept_key = write.same_key("new", "old") if comparable else "false"
-    may_update = all_of([f"old.{_MODE} = '{WriteMode.MERGE}'", None if write.sequence_by else kept_key])
-    desk.bench.define("lakegate_fixed", rows)
-    desk.bench.define("lakegate_before", held)
-    return desk.bench.sql(
+    was_merged = f"old.{RUN_ID} IN ({', '.join(map(literal, merged))})" if merged else "false"
+    may_update = all_of([was_merged, None if write.sequence_by else kept_key])
+    return session.sql(
         f"SELECT {', '.join(f'new.{identifier(name)}' for name in values.columns)}, "
         f"old.{ROW_ID} AS {POSITION}, "
         f"old.{ROW_ID}, old.{RUN_ID}, old.{QUARANTINED_AT}, ({may_update}) IS TRUE AS {MAY_UPDATE} "
-        f"FROM lakegate_fixed AS new JOIN lakegate_before AS old ON new.{ROW_ID} = old.{ROW_ID}"
+        f"FROM {session.view(rows)} AS new JOIN {session.view(held)} AS old ON new.{ROW_ID} = old.{ROW_ID}"
     )

@@ -1,149 +1,121 @@
-"""The commit to the governed table, which alone decides whether a batch was published."""
+"""The governed table through Spark: its definition, its history, and its rows at any version."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from threading import RLock
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
+from lakegate.contracts.names import is_folder
+from lakegate.errors import LakegateError
 from lakegate.lakehouse import delta
-from lakegate.lakehouse.commit_log import CommitLog
-from lakegate.lakehouse.delta_state import DeltaState
+from lakegate.lakehouse.jvm.commit_log import CommitLog
+from lakegate.lakehouse.jvm.delta_state import DeltaState
+from lakegate.lakehouse.jvm.session import COMMIT_METADATA, IsolatedSession
+from lakegate.lakehouse.jvm.table_definition import TableDefinition, read_definition
 from lakegate.lakehouse.lakehouse import Lakehouse
-from lakegate.lakehouse.quoting import identifiers
-from lakegate.lakehouse.shape import Shape
-from lakegate.lakehouse.spark_errors import describe, without_values
-from lakegate.lakehouse.workbench import (
-    COMMIT_METADATA,
-    SKIP_EMPTY_COMMITS,
-    TRANSACTION_ID,
-    TRANSACTION_VERSION,
-    Workbench,
-    adopt,
-)
-from lakegate.publishing.attempt import Attempt
-from lakegate.publishing.screening import TO_WRITE
-from lakegate.publishing.stamps import stamp, stamped_run
-from lakegate.publishing.writing import CUSTOM, Write
-from lakegate.results.receipt import PublicationUnknown
+from lakegate.lakehouse.quoting import identifier
+from lakegate.lakehouse.spark_errors import redact_errors
+from lakegate.publishing.commit_metadata import CommitMetadata
+from lakegate.publishing.history import History
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame
 
-_CALLERS_SETTINGS = RLock()
-# Automatic compaction follows a commit in the same session, and so bears its stamp too.
-_OWN_METADATA = "if(operation = 'OPTIMIZE', NULL, userMetadata) AS userMetadata"
+# This many commits are read directly from the log, with no Spark job. A routine publication needs no more.
+_MAX_DIRECT_READS = 12
 
 
-class Target:
-    def __init__(self, lakehouse: Lakehouse, bench: Workbench, table: str) -> None:
+class TargetTable:
+    def __init__(self, lakehouse: Lakehouse, session: IsolatedSession, table: str) -> None:
         self._lakehouse = lakehouse
-        self._bench = bench
-        self._table = table
-        self.address = lakehouse.directory.address(table, to_write=True)
+        self._session = session
+        self.name = table
+        self.address = lakehouse.resolver.address(table, to_write=True)
 
-    def version(self) -> int:
-        """-1 if there is no table."""
-        return delta.latest_version(self._bench, self.address) if self._lakehouse.exists(self.address) else -1
+    def definition(self) -> TableDefinition | None:
+        """The current definition.
+
+        None if there is no table, or it is a folder or a view, which only `check` accepts.
+        """
+        with redact_errors(f"read {self.name}"):
+            is_there = not is_folder(self.name) and self._lakehouse.exists(self.address)
+            return read_definition(self._session, self.address) if is_there else None
+
+    def require_delta(self, definition: TableDefinition | None) -> None:
+        if definition is None and self._lakehouse.exists(self.address) and self.definition() is None:
+            raise LakegateError(f"{self.name} is not a Delta table, so nothing can be published to it.")
+
+    def folder(self, definition: TableDefinition | None) -> str:
+        return definition.path if definition else self._lakehouse.folder_of(self.address) or str(self.address)
+
+    def history(self, definition: TableDefinition | None) -> History:
+        """The history up to the definition's version."""
+        if definition is None:
+            return History()
+        is_partitioned = bool(definition.partition_columns)
+        return History(definition.version, self._commit_infos(definition), is_partitioned, self._files_at)
+
+    def read(self, version: int | None = None) -> DataFrame:
+        if version is not None and not self.address.path:
+            # With the reader's `versionAsOf`, Delta 3.2 gives a catalog table's old rows the newest schema.
+            return self._session.sql(f"SELECT * FROM {self.address.sql} VERSION AS OF {version}")
+        return delta.read(self._session.spark, self.address, version)
+
+    def rows_added(self, base_version: int, version: int, net: bool) -> DataFrame | None:
+        """The rows in the files that were added between two versions. `net` subtracts those in removed files.
+
+        None if those versions cannot be read any more.
+        """
+        try:
+            new = DeltaState.under(self.read(version))
+            old = DeltaState.under(self.read(base_version)) if base_version >= 0 else None
+            if new is None:
+                return None
+            earlier = old.files.keys() if old else set()
+            added = new.read(new.files.keys() - earlier)
+            if net and old and (removed := earlier - new.files.keys()):
+                gone = added.limit(0).unionByName(old.read(removed), allowMissingColumns=True)
+                added = added.exceptAll(gone.selectExpr(*map(identifier, added.columns)))
+            return self._session.materialize(added).frame
+        except Exception:
+            return None
 
     def prepare(self) -> None:
-        """Do ahead of time some of what the commit would. If that fails, the commit will say why."""
+        """Load the Delta log ahead of the commit, to save time. If that fails, the commit will report why."""
         with suppress(Exception):
-            if state := DeltaState.behind(delta.read(self._bench.session, self.address)):
+            if state := DeltaState.under(self.read()):
                 state.load_transactions()
 
-    def commit(self, bench: Workbench, attempt: Attempt, write: Write, shape: Shape, caller: SparkSession) -> None:
-        """Write the rows that `bench` knows as `TO_WRITE`, in one commit that bears the attempt's stamp."""
-        # Even a commit that changes no row must be made: its absence would mean that the attempt failed.
-        settings = {COMMIT_METADATA: stamp(attempt.id, attempt.receipt.batch_id), SKIP_EMPTY_COMMITS: "false"}
-        query = f"SELECT {identifiers(shape.columns)} FROM {TO_WRITE}"
-        if write.function:
-            with _CALLERS_SETTINGS, ExitStack() as restore:
-                for session in (caller, self._lakehouse.spark):
-                    restore.enter_context(_briefly(session, settings))
-                write.function(adopt(bench.sql(query), caller))
+    def restore(self, version: int, metadata: CommitMetadata) -> None:
+        session = self._session.fork()
+        session.configure({COMMIT_METADATA: str(metadata)})
+        with redact_errors(f"restore {self.name} to version {version}"):
+            session.sql(f"RESTORE TABLE {self.address.sql} TO VERSION AS OF {version}")
+
+    def _commit_infos(self, definition: TableDefinition) -> Iterator[dict[str, Any]]:
+        version = definition.version
+        while version >= 0 and definition.version - version < _MAX_DIRECT_READS:
+            try:
+                info = CommitLog(self._lakehouse, definition.path).first_action(version)["commitInfo"]
+            except Exception:
+                break
+            yield info | {"version": version}
+            version -= 1
+        if version < 0:
             return
+        columns = ("version", "operation", "operationParameters", "operationMetrics", "userMetadata")
+        with redact_errors(f"read the history of {self.name}"):
+            history = delta.history(self._session, self.address).where(f"version <= {version}")
+            rows = history.selectExpr(*columns, "unix_millis(timestamp) AS timestamp").collect()
+        for row in sorted(rows, key=lambda row: -row.version):
+            if row.version != version:
+                return
+            yield row.asDict()
+            version -= 1
 
-        # Delta skips a transaction whose number it has seen. So of two publishers that judged the same version,
-        # at most one commits, even if one of them has lost its lock.
-        fence = {TRANSACTION_ID: "lakegate", TRANSACTION_VERSION: str(attempt.base_version + 1)}
-        bench = bench.fork()
-        bench.configure(settings | fence | {"spark.databricks.delta.schema.autoMerge.enabled": str(write.merge_schema)})
-        if write.merge_key and attempt.base_version >= 0:
-            bench.sql(
-                f"MERGE INTO {self.address.sql} AS old USING ({query}) AS new ON {write.same_key('old', 'new')} "
-                f"WHEN MATCHED AND NOT ({write.is_older('new', 'old')}) THEN UPDATE SET * "
-                "WHEN NOT MATCHED THEN INSERT *"
-            )
-            return
-        writer = bench.sql(query).write.mode("overwrite" if write.mode == "overwrite" else "append")
-        writer = writer.options(mergeSchema=write.merge_schema, overwriteSchema=write.overwrite_schema)
-        if write.replace_where and attempt.base_version >= 0:
-            writer = writer.option("replaceWhere", write.replace_where)
-        if write.partition_by and (attempt.base_version < 0 or write.overwrite_schema):
-            writer = writer.partitionBy(*write.partition_by)
-        delta.save(writer, self.address)
-
-    def commits_of(self, attempt: Attempt) -> list[int]:
-        """The versions that bear the attempt's stamp. Raises `PublicationUnknown` if the history cannot tell."""
-        if attempt.mode != CUSTOM and self._is_seen_in(attempt, attempt.base_version + 1):
-            return [attempt.base_version + 1]
-        try:
-            commits = self._commits_since(attempt.base_version)
-        except Exception as error:
-            raise self._unknown(attempt, f"its history could not be read. {describe(error)}") from None
-        own = sorted(version for version, metadata in commits.items() if stamped_run(metadata) == attempt.id)
-        newest = max(commits, default=-1)
-        has_gaps = any(version not in commits for version in range(attempt.base_version + 1, newest))
-        if not own and (has_gaps or newest < attempt.base_version):
-            raise self._unknown(attempt, "that part of its history is gone. If you know, add --assume.")
-        return own
-
-    def has_lost(self, attempt: Attempt) -> bool:
-        """Whether the table that an attempt committed to has been dropped since."""
-        if (version := attempt.receipt.delta_version) is None or self._is_seen_in(attempt, version):
-            return False
-        with without_values(f"read the history of {self._table}"):
-            commits = self._commits_since(version - 1)
-        has_expired = version < min(commits, default=0)
-        return not has_expired and stamped_run(commits.get(version)) != attempt.id
-
-    def _is_seen_in(self, attempt: Attempt, version: int) -> bool:
-        """A look at one commit, with no Spark job. False proves nothing."""
-        with suppress(Exception):
-            if self.address.path:
-                info = CommitLog(self._lakehouse, self.address.path).first_action(version)["commitInfo"]
-                return stamped_run(info["userMetadata"]) == attempt.id
-        return False
-
-    def _commits_since(self, version: int) -> dict[int, str | None]:
-        if not self._lakehouse.exists(self.address):
-            return {}
-        limit = 2
-        while True:
-            commits = delta.history(self._bench, self.address, limit).selectExpr("version", _OWN_METADATA).collect()
-            if len(commits) < limit or commits[-1].version <= version + 1:
-                return {commit.version: commit.userMetadata for commit in commits}
-            limit = commits[0].version - version + 2
-
-    def _unknown(self, attempt: Attempt, cause: str) -> PublicationUnknown:
-        return PublicationUnknown(
-            f"It is not known whether attempt {attempt.id} reached {self._table}. "
-            f"`lakegate reconcile --repair` or the next publication settles it, but {cause}"
-        )
-
-
-@contextmanager
-def _briefly(session: SparkSession, settings: dict[str, str]) -> Iterator[None]:
-    before = {key: session.conf.get(key, None) for key in settings}
-    try:
-        for key, value in settings.items():
-            session.conf.set(key, value)
-        yield
-    finally:
-        for key, earlier in before.items():
-            if earlier is None:
-                session.conf.unset(key)
-            else:
-                session.conf.set(key, earlier)
+    def _files_at(self, version: int) -> set[str]:
+        with redact_errors(f"read version {version} of {self.name}"):
+            frame = self.read(version)
+            state = DeltaState.under(frame)
+            return set(state.files if state else frame.inputFiles())

@@ -1,3 +1,5 @@
+"""Findings of `lint` and the gate, as text."""
+
 from collections import Counter
 from collections.abc import Iterable
 
@@ -20,6 +22,6 @@ def finding_line(finding: Finding) -> Text:
     )
 
 
-def tally(findings: Iterable[Finding]) -> str:
+def severity_counts(findings: Iterable[Finding]) -> str:
     counts = Counter(finding.severity for finding in findings)
     return ", ".join(counted(counts[severity], severity) for severity in Severity if counts[severity]) or "no problems"

@@ -1,3 +1,5 @@
+"""A run as JUnit XML, for a CI system's test report."""
+
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 

@@ -1,3 +1,5 @@
+"""A run as Markdown, for a pull request's comment."""
+
 from collections.abc import Iterator
 
 from lakegate.reports import run_summary
@@ -5,13 +7,13 @@ from lakegate.reports.escaping import markdown_text
 from lakegate.results import Run, TableResult
 
 # A pull request's comment may have 65,536 characters on GitHub.
-_MOST_CHARACTERS = 55_000
+_MAX_CHARACTERS = 55_000
 
 
 def run_markdown(run: Run) -> str:
     lines = [f"## Lakegate checks: {run.status}", "", run_summary.headline(run), ""]
     lines += [f"**Error:** {markdown_text(error)}\n" for error in run.errors]
-    room = _MOST_CHARACTERS
+    room = _MAX_CHARACTERS
     for line in _body(run):
         if (room := room - len(line) - 1) < 0:
             lines += ["", "The rest is too long to show. It is in the evidence tables."]
@@ -23,18 +25,18 @@ def run_markdown(run: Run) -> str:
 def _body(run: Run) -> Iterator[str]:
     tables = run_summary.worst_first(run)
     for table in tables:
-        if run_summary.remarkable(table.checks):
+        if run_summary.not_passed(table.checks):
             yield from _problems(table)
     if tables:
         yield from ("### Tables", "", "| Table | Status | Checks | Checked |", "|---|---|---|---|")
     for table in tables:
-        yield _row(table.table, table.status, run_summary.tally(table.checks), run_summary.table_facts(table))
+        yield _row(table.table, table.status, run_summary.outcome_counts(table.checks), run_summary.table_facts(table))
 
 
 def _problems(table: TableResult) -> Iterator[str]:
     yield from (f"### {markdown_text(table.table)}: {table.status}", "")
     yield from ("| Check | Status | Found | Expected |", "|---|---|---|---|")
-    for check in run_summary.remarkable(table.checks):
+    for check in run_summary.not_passed(table.checks):
         yield _row(
             check.name, check.status, run_summary.found(check), run_summary.comparison(check).get("expected", "")
         )

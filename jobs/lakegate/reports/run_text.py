@@ -1,4 +1,6 @@
-from collections.abc import Iterable, Iterator
+"""A run or a receipt as lines for a terminal."""
+
+from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
@@ -12,9 +14,9 @@ _INDENT = " " * 9
 
 
 def run_lines(run: Run) -> Iterator[Text]:
-    """The worst tables come last, next to the verdict, where a terminal leaves the eye."""
+    """The worst tables come last, so that they are still on the screen beside the summary."""
     for table in sorted(run.tables, key=lambda table: table.status.rank):
-        facts = "; ".join(filter(None, [run_summary.table_facts(table), run_summary.tally(table.checks)]))
+        facts = run_summary.table_line(table)
         yield Text.assemble(label(table.status), (one_line(table.table), "bold"), (f"  {one_line(facts)}", "dim"))
         yield from _check_lines(table.checks)
         for name, value in run_summary.follow_up(table).items():
@@ -28,18 +30,18 @@ def run_lines(run: Run) -> Iterator[Text]:
 
 def receipt_lines(receipt: Receipt) -> Iterator[Text]:
     yield Text.assemble(label(receipt.status), (one_line(receipt.summary), "bold"))
-    yield from map(_check_line, run_summary.remarkable(receipt.checks))
+    yield from (_check_line(check, receipt.checks) for check in run_summary.not_passed(receipt.checks))
 
 
-def _check_lines(checks: Iterable[CheckResult]) -> Iterator[Text]:
-    for check in run_summary.remarkable(checks):
-        yield _check_line(check)
+def _check_lines(checks: Sequence[CheckResult]) -> Iterator[Text]:
+    for check in run_summary.not_passed(checks):
+        yield _check_line(check, checks)
         if (expected := run_summary.comparison(check).get("expected")) and "expected" not in check.message:
-            yield Text(f"{_INDENT}{' ' * 8}expected: {one_line(expected)}", "dim")
+            yield Text(f"{_INDENT * 2}expected: {one_line(expected)}", "dim")
 
 
-def _check_line(check: CheckResult) -> Text:
-    status = (f"{check.status:<8}", _STYLES.get(check.status, "dim"))
+def _check_line(check: CheckResult, all_checks: Sequence[CheckResult]) -> Text:
+    status = (f"{run_summary.outcome(check, all_checks):<9}", _STYLES.get(check.status, "dim"))
     return Text.assemble(_INDENT, status, (one_line(check.name), "bold"), "  ", one_line(run_summary.found(check)))
 
 

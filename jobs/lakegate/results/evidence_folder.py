@@ -16,7 +16,7 @@ class Sheet(Struct, frozen=True, kw_only=True):
     summary: str
     columns: tuple[str, ...]
     rows: Iterable[Mapping[str, Any]]
-    """The most telling first. Where they may be many, they are an iterator."""
+    """The most important come first. Where there may be many, this is an iterator."""
     shown: tuple[str, ...] = ()
     """The columns that the index shows of the first few rows."""
     needs_attention: bool = False

@@ -78,9 +78,9 @@ class ContractDiff(Findings, frozen=True, kw_only=True):
 
     @property
     def breaks(self) -> list[Break]:
-        """One for each table whose consumers have yet to be told."""
-        owed = (each for each in self.findings if isinstance(each, Break) and each.severity == "error")
-        return list({each.table: each for each in owed}.values())
+        """One for each table whose consumers have not been notified yet."""
+        unresolved = (each for each in self.findings if isinstance(each, Break) and each.severity == "error")
+        return list({each.table: each for each in unresolved}.values())
 
 
 class TableInScope(Struct, frozen=True, kw_only=True):

@@ -1,4 +1,4 @@
-"""What the evidence says of earlier runs."""
+"""Earlier runs, as they are read from the evidence."""
 
 from datetime import datetime
 from typing import Any
@@ -27,7 +27,7 @@ class RunSummary(Struct, frozen=True, kw_only=True):
 
 
 class TableRun(Struct, frozen=True, kw_only=True):
-    """How one table fared in one run. In a publication, `rows` is the batch and `delta_version` what was written."""
+    """One table's result in one run. In a publication, `rows` is the batch and `delta_version` what was written."""
 
     table: str
     run_id: str

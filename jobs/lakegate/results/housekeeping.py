@@ -11,7 +11,7 @@ KIND = "housekeep"
 """The kind of the run that records a removal. Its parameter `removed_before` is the cutoff."""
 
 
-class TableUpkeep(Struct, frozen=True, kw_only=True):
+class TableHousekeeping(Struct, frozen=True, kw_only=True):
     table: str
     files_before: int
     files_after: int | None
@@ -21,13 +21,30 @@ class TableUpkeep(Struct, frozen=True, kw_only=True):
     """Rows from before the cutoff that something still depends on."""
 
 
+class QuarantineMove(Struct, frozen=True, kw_only=True):
+    table: str
+    source: str
+    target: str
+    rows: int
+
+
 class Housekeeping(Struct, frozen=True, kw_only=True):
     removed_before: datetime | None
     dry_run: bool
-    tables: tuple[TableUpkeep, ...]
+    tables: tuple[TableHousekeeping, ...]
+    moved_quarantines: tuple[QuarantineMove, ...] = ()
 
     @property
     def summary(self) -> str:
+        verb = "Would move" if self.dry_run else "Moved"
+        moves = (
+            f"{verb} {counted(each.rows, 'quarantined row')} of {each.table} to {each.target}."
+            for each in self.moved_quarantines
+        )
+        return " ".join([self._evidence_summary, *moves])
+
+    @property
+    def _evidence_summary(self) -> str:
         if not self.tables:
             return "There is no evidence yet."
         compact, remove = ("Would compact", "remove") if self.dry_run else ("Compacted", "removed")

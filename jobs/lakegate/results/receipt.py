@@ -1,4 +1,4 @@
-"""What became of the rows of a publication, a replay or a disposal."""
+"""What happened to the rows of a publication, a replay, a discard or a purge, and the errors that it can raise."""
 
 from typing import Any
 
@@ -7,6 +7,13 @@ from msgspec import Struct, json
 from lakegate.errors import LakegateError
 from lakegate.results.run import CheckResult
 from lakegate.results.status import Status, worst
+from lakegate.wording import counted
+
+
+def rejects_rows(check: CheckResult) -> bool:
+    """Whether a check's bad rows are kept out of the table. It has the status `warned`, as an advisory warning has."""
+    keeps_out = check.on_fail == "quarantine" or check.kind == "constraint"
+    return keeps_out and check.status is Status.WARNED and bool(check.bad_rows)
 
 
 class Receipt(Struct, frozen=True, kw_only=True):
@@ -22,6 +29,8 @@ class Receipt(Struct, frozen=True, kw_only=True):
     superseded: int = 0
     """Rows that were held before, and that this publication made obsolete."""
     already_published: bool = False
+    replaced: bool = False
+    """Whether a later overwrite has taken the place of a batch that was already published."""
     dry_run: bool = False
     delta_version: int | None = None
     """The version that was written, if any."""
@@ -37,25 +46,31 @@ class Receipt(Struct, frozen=True, kw_only=True):
         counts = (
             f"{self.rows_in:,} in, {self.accepted:,} accepted, {self.rejected:,} rejected, {self.blocked:,} blocked"
         )
+        advisories = sum(check.status is Status.WARNED and not rejects_rows(check) for check in self.checks)
         remarks = {
             f"version {self.delta_version}": self.delta_version is not None,
-            f"{self.superseded:,} held earlier now superseded": self.superseded,
+            "the rejected rows are quarantined": self.rejected and not self.dry_run,
+            counted(advisories, "advisory warning"): advisories,
+            f"{counted(self.superseded, 'held row')} superseded": self.superseded,
             "already published": self.already_published,
+            "since replaced by a later overwrite": self.replaced,
             "dry run": self.dry_run,
         }
         batch = "" if self.batch_id is None else f", batch {self.batch_id}"
-        return "; ".join([f"{self.table}{batch}: {counts}", *(remark for remark, holds in remarks.items() if holds)])
+        return "; ".join([f"{self.table}{batch}: {counts}", *(text for text, applies in remarks.items() if applies)])
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": 1, "run_id": self.run_id, "status": self.status.value, **json.decode(json.encode(self))}
 
 
 class Disposal(Struct, frozen=True, kw_only=True):
-    """How many rows a discard or a purge took."""
+    """How many rows were discarded or purged."""
 
     run_id: str
     table: str
     rows: int
+    gave_up_batch: bool = False
+    """Whether a discard closed a batch that was blocked and never loaded."""
     dry_run: bool = False
 
     def to_dict(self) -> dict[str, Any]:
@@ -63,9 +78,9 @@ class Disposal(Struct, frozen=True, kw_only=True):
 
 
 class PublicationBlocked(LakegateError):
-    """A batch broke its contract. `receipt` says how, and whether anything was written: only with `write=`."""
+    """A batch broke its contract. `receipt` says how, and has a `delta_version` if its rows are in the table."""
 
-    def __init__(self, receipt: Receipt) -> None:
+    def __init__(self, receipt: Receipt, advice: str | None = None, again: str = "publish the batch again") -> None:
         self.receipt = receipt
         self.exit_code = receipt.status.exit_code
         if receipt.delta_version is None:
@@ -76,19 +91,16 @@ class PublicationBlocked(LakegateError):
             )
         causes = [check for check in receipt.checks if check.status.blocks]
         if any(check.name == "max_quarantine" for check in causes):
-            causes += [check for check in receipt.checks if _holds_rows(check)]
+            causes += [check for check in receipt.checks if rejects_rows(check)]
         lines = [f"{check.name}: {check.message}" for check in causes[:20]]
         lines += [f"The bad rows are in {receipt.quarantine}."] if receipt.quarantine else []
-        lines += ["Mend the cause, and publish the batch again."] if receipt.delta_version is None else []
+        lines += [advice] if advice else []
+        lines += [f"Fix the cause, and {again}."] if receipt.delta_version is None else []
         super().__init__("\n  ".join([outcome, *lines]))
 
 
-def _holds_rows(check: CheckResult) -> bool:
-    return check.on_fail == "quarantine" and check.status is Status.WARNED and bool(check.bad_rows)
-
-
 class PublicationUnknown(LakegateError):
-    """The table's history could not be read, so nobody knows yet whether the batch is in it."""
+    """It is not yet known whether the whole batch is in the table. The message says how to resolve that."""
 
 
 class PublicationUnsettled(LakegateError):
@@ -96,6 +108,6 @@ class PublicationUnsettled(LakegateError):
 
 
 class BatchConflict(LakegateError):
-    """A batch id was already used for other rows."""
+    """A batch id was already used for other rows, or for rows of which the table now has only some."""
 
     exit_code = 1

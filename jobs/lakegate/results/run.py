@@ -12,7 +12,7 @@ from lakegate.wording import counted
 Mode = Literal["soft", "hard"]
 Role = Literal["checked", "consulted", "input"]
 PULL_REQUEST = "pull-request"
-"""The trigger of a check of contracts that are only proposed."""
+"""The trigger of a pull request's check. The run is recorded, and changes nothing else."""
 
 
 class CheckResult(Struct, frozen=True, kw_only=True):
@@ -29,7 +29,7 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     value: float | None = None
     """The one number that a table check compared."""
     reused: bool = False
-    """Whether the answer rests, in whole or in part, on what an earlier run measured."""
+    """Whether the result uses, in whole or in part, metrics that an earlier run cached."""
 
 
 class Edge(Struct, frozen=True, kw_only=True):

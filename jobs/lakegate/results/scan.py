@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct, to_builtins
 
 
-class Mention(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class CodeReference(Struct, frozen=True, kw_only=True, omit_defaults=True):
     line: int
     """In the item's own file. For code that it brings in or starts, the line that does so."""
     via: str | None = None
@@ -14,12 +14,12 @@ class Mention(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`file:line` of the code itself, if that is in another file."""
 
 
-class TableUse(Mention, frozen=True, kw_only=True):
+class TableUse(CodeReference, frozen=True, kw_only=True):
     table: str
     qualifier: str
 
 
-class Gap(Mention, frozen=True, kw_only=True):
+class Gap(CodeReference, frozen=True, kw_only=True):
     reason: str
 
 
@@ -41,7 +41,7 @@ class ScanReport(Struct, frozen=True):
         return {"format": 1, **to_builtins(self)}
 
 
-class Scaffolded(Struct, frozen=True, kw_only=True):
+class InitReport(Struct, frozen=True, kw_only=True):
     """What `init` added."""
 
     files: tuple[str, ...]

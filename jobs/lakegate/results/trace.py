@@ -16,7 +16,7 @@ class Origin(StrEnum):
     """A folder, which has no versions."""
     OUTSIDE = "outside"
     UNSETTLED = "unsettled"
-    """The commit bears a run's stamp, but the ledger does not have that run as committed."""
+    """The commit's metadata names a run, but the ledger does not have that run as committed."""
     UNKNOWN = "unknown"
     """Neither the ledger nor what is left of the table's history has it."""
 
@@ -40,12 +40,12 @@ class Input(Struct, frozen=True, kw_only=True):
     table: str
     version: int | None
     how: Literal["pinned", "observed", "declared", "held"]
-    """`held` leads from a replay to the publication that held its rows back."""
+    """`held` leads from a replay to the publication that rejected its rows."""
     step: int | None = None
-    """The place in `Trace.steps` of the version whose rows these are, if the trace goes there."""
+    """The index in `Trace.steps` of the version whose rows these are, if the trace goes there."""
 
 
-class Step(Struct, frozen=True, kw_only=True):
+class TraceStep(Struct, frozen=True, kw_only=True):
     table: str
     version: int | None
     origin: Origin
@@ -58,17 +58,17 @@ class Step(Struct, frozen=True, kw_only=True):
     unobserved: tuple[str, ...] = ()
     """What that lineage declares, though the job was not seen to read it."""
     earlier_gaps: tuple[int, ...] = ()
-    """Going back: earlier versions by other writers, whose rows this one may still hold."""
+    """In a backward trace: earlier versions by other writers, whose rows this one may still contain."""
     certain: bool = True
-    """Going forward: false if only declared lineage, or a read of an unknown version, leads here."""
+    """In a forward trace: false if only declared lineage, or a read of an unknown version, leads here."""
 
     @property
     def is_gap(self) -> bool:
         return self.origin in (Origin.OUTSIDE, Origin.UNSETTLED, Origin.UNKNOWN)
 
 
-class Reach(Struct, frozen=True, kw_only=True):
-    """The versions of a table that may hold rows made from the traced one."""
+class AffectedVersions(Struct, frozen=True, kw_only=True):
+    """The versions of a table that may contain rows made from the traced one."""
 
     table: str
     first_version: int | None
@@ -80,9 +80,9 @@ class Trace(Struct, frozen=True, kw_only=True):
     direction: Literal["back", "forward"]
     table: str
     version: int | None
-    steps: tuple[Step, ...]
+    steps: tuple[TraceStep, ...]
     """The traced version comes first."""
-    reach: tuple[Reach, ...] = ()
+    reach: tuple[AffectedVersions, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property

@@ -20,7 +20,7 @@ def create_app(
     watcher: Watcher | None = None,
     log: Callable[[str], None] = print,
 ) -> FastAPI:
-    """Without a watcher, it is the dashboard alone. Raises `UsageError` if `host` needs a token and none is set."""
+    """Without a watcher, it serves only the dashboard. Raises `UsageError` if `host` needs a token and has none."""
     app = FastAPI(title="Lakegate", openapi_url=None)
     if watcher:
         webhooks.mount(app, watcher, log)

@@ -9,7 +9,7 @@ from fastapi.responses import JSONResponse
 from msgspec import structs
 from starlette.requests import ClientDisconnect
 
-from lakegate.contracts.orchestration import Provider
+from lakegate.config.orchestration import Provider
 from lakegate.errors import LakegateError
 from lakegate.orchestration.errors import InvalidEvent, NotJson, Unauthenticated
 from lakegate.orchestration.watcher import Watcher

@@ -22,7 +22,7 @@ a column is added, and one is spelled in capitals:
   base: *chain
   change: {silver: ['"amount"', '"AMOUNT", "fee"']}
   findings: []
-a reader that copes:
+a reader that tolerates its absence:
   base:
     <<: *chain
     gold: |
@@ -77,7 +77,7 @@ a table that nobody uses goes:
   base: *plain
   change: {reader: null}
   findings: []
-a table that only a contract promises goes:
+a table that only a contract requires is removed:
   base: *plain
   registry: "t: {consumers: [{name: finance}]}"
   change: {reader: null}
@@ -156,13 +156,13 @@ a change to what others run:
   findings: [error column-removed s a]
   says: [expected by the contract of s and the consumer finance.]
   affected: [s]
-a contract further down promises it:
+a contract further down requires it:
   base: {<<: *chain, gold: pass}
   registry: "silver.m: {columns: {amount: {}}}"
   change: {silver: [', "amount"', ""]}
   findings: [error column-removed silver.o amount]
   says: [the contract of silver.m (silver.o -> silver.m)]
-a promise that the base did not keep:
+a required column that the base did not write:
   base: *plain
   registry: "s: {columns: {z: {}}}"
   change: {writer: [', "b"', ""]}

@@ -1,4 +1,4 @@
-# Following columns. The format is described in tests/workspace/test_cases.py.
+# Following columns. The format is described in tests/scanner/test_cases.py.
 a select closes an unknown input:
   python: |
     from pyspark.sql import functions as F
@@ -125,7 +125,7 @@ subqueries, lambdas, structs and lateral views:
     WHERE EXISTS (SELECT 1 FROM u WHERE u.k = s.id AND id > 0 AND u.gone = s.lost)
   tables: {s: "id, address, tags", u: k}
   missing: [gone, lost]
-code that copes with a missing column proves nothing:
+code that tolerates a missing column proves nothing:
   python: |
     df = spark.table("s")
     if "a" in df.columns:

@@ -1,5 +1,5 @@
-# Branches, jumps and long loops. The format is described in tests/workspace/test_cases.py.
-a turn that is skipped leaves nothing to the next:
+# Branches, jumps and long loops. The format is described in tests/scanner/test_cases.py.
+an iteration that is skipped leaves nothing to the next:
   python: |
     for name in ["a", "b"]:
         try:
@@ -60,7 +60,7 @@ a frame that may be None:
     if not old:
         spark.table("other_seed")
   reads: [a, seed, other_seed]
-a switch that ends a function early, or is passed to it:
+a flag that ends a function early, or is passed to it:
   python: |
     DRY_RUN = True
     WORKSPACE = ""
@@ -146,7 +146,7 @@ reads that the code may do without:
         load()
   reads: [a, b, silver.c, needed, d, Files/e, f, twice]
   optional: [Files/e, a, b, d, f, silver.c]
-calls of a library that is not in sight are kept, but not reported:
+calls of a library that was not scanned are kept, but not reported:
   python: |
     import time
     from harbour import jobs

@@ -1,4 +1,4 @@
-# Notebook files and their quirks. The format is described in tests/workspace/test_cases.py.
+# Notebook files and their quirks. The format is described in tests/scanner/test_cases.py.
 Fabric's Python format:
   path: notebook-content.py
   file: |

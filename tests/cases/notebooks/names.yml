@@ -1,4 +1,4 @@
-# Where a name comes from. The format is described in tests/workspace/test_cases.py.
+# Where a name comes from. The format is described in tests/scanner/test_cases.py.
 a variable from an earlier cell:
   python: |
     SRC: str = "silver.ferries"
@@ -306,7 +306,7 @@ sets, paths, YAML and named tuples:
     spark.table(collections.namedtuple("Job", "source target")("e", "x")[0])
     Parallel()(delayed(lambda name: spark.table(name))(name) for name in ["f"])
   reads: [a, b, c, d, e, f]
-a session from code that is not in sight:
+a session from code that was not scanned:
   python: |
     import port
     from port import spark

@@ -1,4 +1,4 @@
-# The ways in which Python reads and writes. The format is described in tests/workspace/test_cases.py.
+# The ways in which Python reads and writes. The format is described in tests/scanner/test_cases.py.
 reads by name:
   python: |
     spark.table("silver.ferries")
@@ -182,7 +182,7 @@ a frame of unknown origin still writes:
     port.fetch().createOrReplaceTempView("v")
     spark.table("v")
   writes: [a]
-code that is not in sight may write:
+code that was not scanned may write:
   python: |
     import port
     port.save(spark.table("a"), "b")

@@ -1,4 +1,4 @@
-# SQL scripts. The format is described in tests/workspace/test_cases.py.
+# SQL scripts. The format is described in tests/scanner/test_cases.py.
 CTEs are not tables:
   sql: |
     CREATE OR REPLACE TABLE gold.trips AS

@@ -22,7 +22,7 @@ def contract(keys):
     return load_metadata(Payload(files={"table_registry.yml": registry})).contracts["s.t"]
 
 
-def classed(old, new):
+def classify(old, new):
     return [
         f"{'warns' if each.warns and each.kind == 'breaking' else each.kind} {each.code}"
         for each in compare_contracts(contract(old), contract(new))
@@ -30,9 +30,9 @@ def classed(old, new):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_each_change_is_classed(name):
+def test_each_change_is_classified(name):
     old, new, expected = CASES[name]
-    assert classed(old, new) == expected
+    assert classify(old, new) == expected
 
 
 def test_a_message_shows_both_sides():
@@ -58,4 +58,4 @@ def test_expectations_break_exactly_when_a_new_number_passes(old, new):
         return all(getattr(operator, key)(number, bound) for key, bound in expects.items())
 
     lets_more_pass = any(passes(n / 4, new) and not passes(n / 4, old) for n in range(-20, 21))
-    assert ("breaking rule-loosened" in classed(check(old), check(new))) == lets_more_pass
+    assert ("breaking rule-loosened" in classify(check(old), check(new))) == lets_more_pass

@@ -52,7 +52,7 @@ class Item:
     staged: Stage = field(default_factory=Stage)
     published: Stage = field(default_factory=Stage)
     publish_states: list = field(default_factory=lambda: ["Success"])
-    """Each look at the Environment takes the first, until only one is left."""
+    """Each read of the Environment takes the first, until only one is left."""
 
     @property
     def json(self):

@@ -30,9 +30,11 @@ def violations(folder, request, response, new_enum_values=()):
     if described is None and response.status < 400:
         problems.append(f"{response.status} is not one of its answers")
     elif described := described or operation["responses"].get("default"):
-        described, home = _resolved(described, file)
+        described, defined_in = _resolved(described, file)
         if described.get("schema", {"type": "file"}).get("type") != "file":
-            problems += _problems(_without_nulls(response.body), described["schema"], home, "reply", new_enum_values)
+            problems += _problems(
+                _without_nulls(response.body), described["schema"], defined_in, "reply", new_enum_values
+            )
     return [f"{call}: {problem}" for problem in problems]
 
 
@@ -53,14 +55,16 @@ def _request_problems(request, operation, file):
 
 def _problems(value, schema, file, at, new_enum_values):
     parts = list(_parts(schema, file))
-    for part, home in list(parts):
+    for part, defined_in in list(parts):
         if isinstance(value, dict) and (kind := value.get(part.get("discriminator"))):
-            subtypes = _load(home)["definitions"].values()
+            subtypes = _load(defined_in)["definitions"].values()
             for subtype in (each for each in subtypes if each.get("x-ms-discriminator-value") == kind):
-                inherited = list(_parts(subtype, home))
-                parts += inherited if (part, home) in inherited else []
-    properties = {name: (each, home) for part, home in parts for name, each in part.get("properties", {}).items()}
-    for part, home in parts:
+                inherited = list(_parts(subtype, defined_in))
+                parts += inherited if (part, defined_in) in inherited else []
+    properties = {
+        name: (each, defined_in) for part, defined_in in parts for name, each in part.get("properties", {}).items()
+    }
+    for part, defined_in in parts:
         own = {keyword: part[keyword] for keyword in _OWN_KEYWORDS if keyword in part}
         # The Swagger says "object", and no more, where it means any value.
         if (own != {"type": "object"} or properties) and value not in new_enum_values:
@@ -68,7 +72,7 @@ def _problems(value, schema, file, at, new_enum_values):
                 f"{at}: {each.message}" for each in Draft4Validator(own, format_checker=_FORMATS).iter_errors(value)
             )
         for item in value if isinstance(value, list) and "items" in part else ():
-            yield from _problems(item, part["items"], home, f"{at}[]", new_enum_values)
+            yield from _problems(item, part["items"], defined_in, f"{at}[]", new_enum_values)
     for name in value if isinstance(value, dict) and properties else ():
         if name in properties:
             yield from _problems(value[name], *properties[name], f"{at}.{name}", new_enum_values)

@@ -1,7 +1,7 @@
 import pytest
 
-from lakegate.api.monitoring.health import STALE_VARIABLE
 from lakegate.server.dashboard.access import TOKEN_VARIABLE
+from lakegate.server.dashboard.queries.health import STALE_VARIABLE
 from tests.server.dashboard.client import TOKEN
 from tests.server.dashboard.shop import Shop, busy_shop
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from lakegate.contracts.orchestration import Provider
+from lakegate.config.orchestration import Provider
 from lakegate.orchestration.model import RunState, RunUpdate
 from lakegate.orchestration.store import Store
 from lakegate.results import Edge, ParentRun

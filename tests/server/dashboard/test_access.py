@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from lakegate.api.watching import watch
 from lakegate.errors import UsageError
+from lakegate.orchestration.suites.runner import watch
 from lakegate.server.dashboard.access import COOKIE, SESSION_SECONDS, TOKEN_VARIABLE
-from lakegate.server.dashboard.site import LARGEST_FORM
+from lakegate.server.dashboard.routing import MAX_FORM_BYTES
 from tests.server.dashboard.client import OWN_PAGE, TOKEN, read, text
 
 BINDING = {"provider": "adf", "pipeline": "copy_orders", "env": "prod", "suite": "orders"}
@@ -142,7 +142,7 @@ def test_a_form_from_another_site_changes_nothing(shop, remote, headers):
 
 
 def test_a_form_that_is_too_large_changes_nothing(shop):
-    answer = shop.client().send_form("/bindings", **BINDING, padding="x" * LARGEST_FORM)
+    answer = shop.client().send_form("/bindings", **BINDING, padding="x" * MAX_FORM_BYTES)
     assert (answer.status_code, len(shop.store.bindings.all())) == (413, 1)
 
 

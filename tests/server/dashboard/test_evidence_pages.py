@@ -57,7 +57,7 @@ def test_a_table_shows_its_last_check_and_batch(orders):
     assert facts(orders).items() >= {"Owner": "sales-data@example.com", "Rows": "1,251,735"}.items()
     assert [row[:2] for row in rows(orders, "#checks > table")] == [["ships_after_order", "Passed"]]
     assert orders.select_one("#checks .strip")["aria-label"] == "2 failed, 28 passed"
-    assert rows(orders, "#batch > table")[1][:3] == ["min:amount", "Warned", "6 of 12,391 rows have amount below 0"]
+    assert rows(orders, "#batch > table")[1][:3] == ["min:amount", "Rejected", "6 of 12,391 rows have amount below 0"]
 
 
 def test_a_table_charts_its_history(dashboard, orders):
@@ -163,7 +163,7 @@ def test_health_follows_the_evidence_while_the_server_runs(shop):
     assert health_after(shop.check(table)) == "Stale"
     shop.now += timedelta(days=3)
     assert health_after(shop.check(table, failing=bad, status=Status.ERROR)) == "No verdict"
-    assert health_after(shop.publish(table)) == "No verdict", "a good batch does not mend the table"
+    assert health_after(shop.publish(table)) == "No verdict", "a good batch does not fix the table"
     assert health_after(shop.check(table, failing=bad, status=Status.WAIVED)) == "Waived"
     assert health_after(shop.publish(table, failing=bad, blocked=True)) == "Failed"
     assert health_after(shop.check(table)) == "Failed", "a good check does not deliver the batch"

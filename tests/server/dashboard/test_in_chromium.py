@@ -54,15 +54,15 @@ def address(month):
 @pytest.fixture
 def page(browser):
     """It fails the test for a script's error, a breach of the content policy, or a request beyond loopback."""
-    trouble = []
+    problems = []
     with browser.new_context() as context:
         page = context.new_page()
-        page.on("pageerror", trouble.append)
-        page.on("console", lambda line: "Content Security Policy" in line.text and trouble.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or trouble.append(sent.url))
+        page.on("pageerror", problems.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or problems.append(sent.url))
         page.clock.install()
         yield page
-    assert trouble == []
+    assert problems == []
 
 
 def assert_fits(page):
@@ -123,7 +123,7 @@ def test_an_open_page_keeps_itself_current_and_says_when_it_cannot(page, shop):
     expect(page.locator("#connection")).to_be_visible()
 
 
-def test_a_tab_out_of_sight_still_learns_of_a_failure(page, shop):
+def test_a_hidden_tab_still_learns_of_a_failure(page, shop):
     with serving(shop.app()) as address:
         page.goto(address)
         page.evaluate("Object.defineProperty(document, 'hidden', { value: true })")

@@ -6,13 +6,13 @@ from threading import Event
 import pytest
 from msgspec.structs import replace
 
-from lakegate.api.monitoring.health import STALE_VARIABLE
-from lakegate.api.monitoring.monitor import Monitor
 from lakegate.errors import UsageError
 from lakegate.evidence.tables import PublicationRow, ResultRow, RunRow
-from lakegate.publishing.quarantine_name import quarantine_name
-from lakegate.server.dashboard import site
+from lakegate.quarantine.schema import quarantine_name
+from lakegate.server.dashboard import routing
 from lakegate.server.dashboard.paging import PAGE_SIZE
+from lakegate.server.dashboard.queries.evidence import EvidenceQueries
+from lakegate.server.dashboard.queries.health import STALE_VARIABLE
 from tests.evidence.recorded import MARKER
 from tests.server.dashboard.client import rows, text, texts
 
@@ -74,10 +74,10 @@ def test_a_quarantine_that_cannot_be_read_is_unknown_and_not_zero(shop):
 
 def test_evidence_that_hangs_holds_up_only_its_own_pages(shop, monkeypatch):
     client, released = shop.client(), Event()
-    monkeypatch.setattr(Monitor, "look", lambda _: released.wait())
+    monkeypatch.setattr(EvidenceQueries, "snapshot", lambda _: released.wait())
     try:
         with monkeypatch.context() as impatient:
-            impatient.setattr(site, "PATIENCE_SECONDS", 0.01)
+            impatient.setattr(routing, "TIMEOUT_SECONDS", 0.01)
             assert all("It did not answer within" in text(client.page("/", 503)) for _ in range(8))
         assert text(client.page("/bindings").h1) == "Bindings"
     finally:
@@ -90,6 +90,17 @@ def test_a_table_keeps_its_page_after_its_contract_is_gone(shop):
     client = shop.client(env=None, lakehouse=str(shop.root))
     assert text(client.page("/").h1) == "No table is governed yet"
     assert "This table has no contract" in text(client.page("/tables/silver.orders"))
+
+
+def test_a_blocked_batch_stays_in_sight_when_the_next_one_loads(shop):
+    shop.publish("silver.orders", failing={"min:amount": 9}, blocked=True, batch_id="<day 2>")
+    shop.publish("silver.orders", batch_id="day 3")
+    client = shop.save().client()
+    assert rows(client.page("/"))[0][:3] == ["silver.orders", "Failed", "Never loaded: batch <day 2>."]
+    assert "Never loaded: batch <day 2>." in text(client.page("/tables/silver.orders"))
+    shop.publish("silver.orders", batch_id="<day 2>")
+    shop.save()
+    assert "Never loaded" not in text(client.page("/"))
 
 
 def test_any_number_can_be_charted(shop):
@@ -131,4 +142,4 @@ def test_a_weekday_schedule_does_not_go_stale_over_the_weekend(shop):
     shop.use(
         lakegate=f"environments: {{prod: {{locations: {{default: {{path: {shop.root}}}}}, schedule: {schedule}}}}}"
     )
-    assert Monitor(shop.metadata, "prod", None).stale_after.total_seconds() == (4 * 24 + 2) * 3600
+    assert EvidenceQueries(shop.metadata, "prod", None).stale_after.total_seconds() == (4 * 24 + 2) * 3600

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import update
 
-from lakegate.contracts.orchestration import Provider
-from lakegate.orchestration.model import OwedAlert
+from lakegate.config.orchestration import Provider
+from lakegate.orchestration.model import PendingAlert
 from lakegate.orchestration.store import Store
 from lakegate.orchestration.store.schema import polls
 from tests.server.dashboard.client import read, rows, text, texts
@@ -38,7 +38,7 @@ def test_a_check_shows_from_waiting_to_giving_up(shop):
     assert shown() == "Waiting nightly"
     trigger = shop.store.triggers.take(None)
     assert shown() == "Checking nightly"
-    shop.store.triggers.fail(trigger, "No Java.", OwedAlert(key="1", type="", env="prod", title="", detail=""))
+    shop.store.triggers.fail(trigger, "No Java.", PendingAlert(key="1", type="", env="prod", title="", detail=""))
     assert shown() == "Did not run nightly No Java."
 
 

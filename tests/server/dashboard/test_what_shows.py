@@ -11,8 +11,8 @@ import pytest
 import requests
 from msgspec.structs import replace
 
+from lakegate.config.orchestration import Provider
 from lakegate.contracts import load_metadata
-from lakegate.contracts.orchestration import Provider
 from lakegate.orchestration.store import Store
 from lakegate.results import Edge, ParentRun
 from lakegate.server.app import create_app
@@ -101,7 +101,7 @@ def test_real_runs_are_shown_and_none_of_their_cells(sandbox):
     assert list(facts(pages[f"/runs/{receipt.run_id}"], "#rows").values()) == ["3", "1", "2", "0"]
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_the_command_in_the_manual_serves_the_pages(shop, tmp_path):
     assert "```sh\nlakegate serve --env prod\n```" in (CHECKOUT / "docs" / "dashboard.md").read_text("utf-8")
     shop.use(lakegate="environments: {prod: {locations: {default: {path: lake}}}}")
@@ -111,7 +111,7 @@ def test_the_command_in_the_manual_serves_the_pages(shop, tmp_path):
         assert requests.get(f"{server.url}/health").json()["status"] == "ok"
 
 
-@pytest.mark.exhaustive
+@pytest.mark.slow
 def test_the_wheel_has_every_template_and_asset(tmp_path):
     command = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     subprocess.run(command, cwd=CHECKOUT, check=True, capture_output=True)

@@ -1,1 +1,1 @@
-"""One kind of check to a file. Each says what it needs measured and how to judge it, and starts no job."""
+"""Each file has one kind of check. It says which metrics it needs and how to judge them, and starts no job."""

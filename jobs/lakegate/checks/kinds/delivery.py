@@ -1,16 +1,16 @@
 from datetime import datetime, timedelta
 
-from lakegate.checks.measures import LastWrite
-from lakegate.checks.plan import Plan, Subject, Verdict, settled
+from lakegate.checks.metrics import LastWrite
+from lakegate.checks.plan import CheckContext, Plan, Verdict, constant_plan
 from lakegate.contracts.rules import DeliveryRule
 from lakegate.lakehouse.statistics import EPOCH
 
 
-def plan(rule: DeliveryRule, subject: Subject) -> Plan:
-    now = subject.now
+def plan(rule: DeliveryRule, context: CheckContext) -> Plan:
+    now = context.now
     due = datetime.combine(now.date(), rule.due, now.tzinfo)
     if now < due:
-        return settled(Verdict(True, f"not due until {due:%H:%M %Z} today"))
+        return constant_plan(Verdict(True, f"not due until {due:%H:%M %Z} today"))
     since = due - timedelta(days=1)
     expected = f"data written since {since:%Y-%m-%d %H:%M %Z}"
 

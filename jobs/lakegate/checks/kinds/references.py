@@ -1,13 +1,15 @@
-from lakegate.checks.measures import BadKeys, rows_where
-from lakegate.checks.plan import Plan, Subject, row_plan
+from lakegate.checks.metrics import BadKeys, rows_where
+from lakegate.checks.plan import CheckContext, Plan, row_plan
+from lakegate.contracts.file_format import FileFormat
 from lakegate.contracts.rules import ReferenceRule
-from lakegate.lakehouse.shape import Field
+from lakegate.lakehouse.folders.text_values import parsed
+from lakegate.lakehouse.schema import SchemaField
 
 
-def plan(rule: ReferenceRule, subject: Subject) -> Plan:
-    parent_table = subject.source(rule.parent.table)
-    child, parent = subject.shape.field(rule.column), parent_table.shape.field(rule.parent.column, rule.parent.table)
-    where = subject.condition(rule.where)
+def plan(rule: ReferenceRule, context: CheckContext) -> Plan:
+    parent_table = context.source(rule.parent.table)
+    child, parent = context.schema.field(rule.column), parent_table.schema.field(rule.parent.column, rule.parent.table)
+    where = context.condition(rule.where)
     orphans = BadKeys(
         f"SELECT written, count(*) "
         f"FROM (SELECT {child.sql} AS written, {_comparable(child, parent)} AS child "
@@ -21,7 +23,6 @@ def plan(rule: ReferenceRule, subject: Subject) -> Plan:
     return row_plan(rule, where, orphans, demand, breach)
 
 
-def _comparable(field: Field, other: Field) -> str:
-    """Left to itself, Spark compares text with a number as doubles, which confuses large keys."""
-    is_text_for_other = field.type.name == "string" and other.type.is_exact_number
-    return f"try_cast({field.sql} AS {other.type})" if is_text_for_other else field.sql
+def _comparable(field: SchemaField, other: SchemaField) -> str:
+    """Left to itself, Spark compares text with a number as doubles, and its casts would find 7.4 in the key 7."""
+    return parsed(field.sql, other.type, FileFormat()) if field.type.name == "string" != other.type.name else field.sql

@@ -1,19 +1,19 @@
 from datetime import date, timedelta
 
-from lakegate.checks.comparing import as_moment
-from lakegate.checks.measures import ROWS, Count, Query, rows_where
-from lakegate.checks.plan import Plan, Subject, Verdict
+from lakegate.checks.comparison_sql import as_moment
+from lakegate.checks.metrics import ROWS, Count, Query, rows_where
+from lakegate.checks.plan import CheckContext, Plan, Verdict
 from lakegate.contracts.contract import RowCountMode
 from lakegate.contracts.rules import RowCountRule
 from lakegate.wording import counted
 
 
-def plan(rule: RowCountRule, subject: Subject) -> Plan:
+def plan(rule: RowCountRule, context: CheckContext) -> Plan:
     if rule.mode is RowCountMode.TOTAL:
         return Plan((ROWS,), lambda rows: _judge(rule, rows, ""))
-    day = f"CAST({as_moment(subject.shape.field(rule.column or ''))} AS DATE)"
+    day = f"CAST({as_moment(context.schema.field(rule.column or ''))} AS DATE)"
     if rule.mode is RowCountMode.BUSINESS_OFFSET:
-        wanted = business_day(subject.now.date(), rule.business_days)
+        wanted = business_day(context.now.date(), rule.business_days)
         return Plan((Count(f"{day} = DATE'{wanted}'"),), lambda rows: _judge(rule, rows, f" on {wanted}"))
 
     def judge_latest(latest: tuple[int, int] | None) -> Verdict:

@@ -3,8 +3,8 @@ import operator
 from decimal import Decimal
 from typing import Any
 
-from lakegate.checks.measures import Count, Query
-from lakegate.checks.plan import BadRows, CannotCheck, Plan, Subject, Verdict
+from lakegate.checks.metrics import Count, ScalarQuery
+from lakegate.checks.plan import BadRows, CannotCheck, CheckContext, Plan, Verdict
 from lakegate.contracts.rules import SqlRule
 from lakegate.contracts.sql import parse_query
 from lakegate.wording import listed
@@ -19,21 +19,18 @@ _COMPARISONS = {
 }
 
 
-def plan(rule: SqlRule, subject: Subject) -> Plan:
-    def view_of(name: str) -> str:
-        return subject.source(name).view
-
+def plan(rule: SqlRule, context: CheckContext) -> Plan:
     query = parse_query(rule.sql)
-    counted = query.counted_rows()
-    bad_rows = BadRows(counted.bound(view_of)) if counted and rule.expects.get("expect_eq") == 0 else None
+    if (counted := query.counted_rows()) is None:
+        return Plan((ScalarQuery(context.bind(query, is_query=True)),), lambda row: _judge(rule, _first_value(row)))
+    condition = context.bind(counted)
+    bad_rows = BadRows(condition) if rule.expects.get("expect_eq") == 0 else None
 
     def judge(number: Any) -> Verdict:
         verdict = _judge(rule, number)
         return verdict._replace(bad_rows=number) if bad_rows else verdict
 
-    if counted:
-        return Plan((Count(counted.bound(view_of), counted.has_subquery, is_rare=bool(bad_rows)),), judge, bad_rows)
-    return Plan((Query(query.bound(view_of)),), lambda row: judge(_first_value(row)))
+    return Plan((Count(condition, counted.has_subquery, is_rare=bool(bad_rows)),), judge, bad_rows)
 
 
 def _first_value(row: tuple[Any, ...] | None) -> Any:

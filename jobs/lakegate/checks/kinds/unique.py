@@ -1,18 +1,18 @@
-from lakegate.checks.measures import BadKeys, Lookup, Sieve, rows_where
-from lakegate.checks.plan import Plan, Subject, row_plan
+from lakegate.checks.metrics import BadKeys, DuplicatePrefilter, Lookup, rows_where
+from lakegate.checks.plan import CheckContext, Plan, row_plan
 from lakegate.contracts.datatypes import INTEGER_BITS
 from lakegate.contracts.rules import UniqueRule
 from lakegate.contracts.sql import OWN_TABLE
 from lakegate.lakehouse.quoting import all_of
 
 
-def plan(rule: UniqueRule, subject: Subject) -> Plan:
-    fields = tuple(subject.shape.field(column) for column in rule.columns)
-    keys, where = tuple(field.sql for field in fields), subject.condition(rule.where)
+def plan(rule: UniqueRule, context: CheckContext) -> Plan:
+    fields = tuple(context.schema.field(column) for column in rule.columns)
+    keys, where = tuple(field.sql for field in fields), context.condition(rule.where)
     looked_at = all_of([where, *(f"{key} IS NOT NULL" for key in keys)])
     staying, merge_key = None, []
-    if batch := subject.batch:
-        merge_key = [subject.shape.field(column).sql for column in batch.merge_key]
+    if batch := context.batch:
+        merge_key = [context.schema.field(column).sql for column in batch.merge_key]
         if not merge_key or not set(merge_key) <= set(keys):
             staying = batch.staying.view if batch.staying else None
         elif batch.origin:
@@ -22,13 +22,15 @@ def plan(rule: UniqueRule, subject: Subject) -> Plan:
     def repeated(among: str) -> str:
         return _colliding(keys, among, staying, merge_key) if staying else _repeated(keys, among)
 
-    sieve = None
+    prefilter = None
     if len(keys) == 1 and fields[0].type.name in INTEGER_BITS:
         word = f"shiftright(CAST({keys[0]} AS BIGINT), 6)"
-        suspects = _crowded_words(keys[0], word, looked_at, [OWN_TABLE, staying] if staying else [OWN_TABLE])
-        sieve = Sieve(suspects, repeated(all_of([looked_at, f"{word} IN (SELECT lakegate_word FROM {suspects.view})"])))
+        candidates = _words_with_duplicates(keys[0], word, looked_at, [OWN_TABLE, staying] if staying else [OWN_TABLE])
+        prefilter = DuplicatePrefilter(
+            candidates, repeated(all_of([looked_at, f"{word} IN (SELECT lakegate_word FROM {candidates.view})"]))
+        )
     key = ", ".join(rule.columns)
-    bad = BadKeys(repeated(looked_at), keys, sieve, fields)
+    bad = BadKeys(repeated(looked_at), keys, prefilter, fields)
     return row_plan(rule, where, bad, f"have their own {key}", f"share their {key} with another row")
 
 
@@ -37,7 +39,7 @@ def _repeated(keys: tuple[str, ...], among: str) -> str:
     return f"SELECT {columns}, count(*) {rows_where(among)} GROUP BY {columns} HAVING count(*) > 1"
 
 
-def _crowded_words(key: str, word: str, among: str, sources: list[str]) -> Lookup:
+def _words_with_duplicates(key: str, word: str, among: str, sources: list[str]) -> Lookup:
     """Packs each 64 neighbouring keys into one word, which shuffles far less than the keys themselves.
 
     Only words with more rows than set bits hold a repeat, and only their keys need be grouped.

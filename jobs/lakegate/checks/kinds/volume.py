@@ -1,8 +1,8 @@
 from decimal import Decimal
 from statistics import median
 
-from lakegate.checks.measures import ROWS
-from lakegate.checks.plan import Plan, Subject, Verdict, settled
+from lakegate.checks.metrics import ROWS
+from lakegate.checks.plan import CheckContext, Plan, Verdict, constant_plan
 from lakegate.contracts.rules import VolumeRule
 from lakegate.wording import counted
 
@@ -10,10 +10,10 @@ RUNS_COMPARED = 7
 _RUNS_NEEDED = 3
 
 
-def plan(rule: VolumeRule, subject: Subject) -> Plan:
-    earlier = subject.usual_rows()
+def plan(rule: VolumeRule, context: CheckContext) -> Plan:
+    earlier = context.usual_rows()
     if len(earlier) < _RUNS_NEEDED:
-        return settled(Verdict(None, f"needs {_RUNS_NEEDED} good runs to compare with, and has {len(earlier)}"))
+        return constant_plan(Verdict(None, f"needs {_RUNS_NEEDED} good runs to compare with, and has {len(earlier)}"))
     usual = median(map(Decimal, earlier))
     expected = f"within {rule.within} of {usual:,f} rows, the median of the last {len(earlier)} good runs"
 

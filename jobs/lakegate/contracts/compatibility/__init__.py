@@ -1,20 +1,19 @@
-"""What changed between two versions of a contract, seen from the consumer's side. One pass to a file."""
+"""Compares two versions of a contract, and classifies each change as breaking, additive or cosmetic."""
 
 from collections.abc import Iterable
 
 from lakegate.contracts.compatibility.columns import compare_columns
 from lakegate.contracts.compatibility.difference import Difference, additive, breaking, cosmetic
 from lakegate.contracts.compatibility.rules import compare_rules
-from lakegate.contracts.compatibility.terms import compare_terms
+from lakegate.contracts.compatibility.table_settings import compare_table_settings
 from lakegate.contracts.contract import Compatibility, Contract
 from lakegate.contracts.metadata import Metadata
 from lakegate.results.gate import ChangeKind, ContractChange
 
-_PASSES = (compare_columns, compare_rules, compare_terms)
+_PASSES = (compare_columns, compare_rules, compare_table_settings)
 
 
 def compare_metadata(base: Metadata, head: Metadata, tables: Iterable[str]) -> list[ContractChange]:
-    """The changes to these tables' contracts, table by table."""
     new_names = {head.contracts[table].hash: table for table in sorted(head.contracts.keys() - base.contracts.keys())}
     changes = []
     for table in tables:
@@ -23,7 +22,7 @@ def compare_metadata(base: Metadata, head: Metadata, tables: Iterable[str]) -> l
             differences = compare_contracts(old, new)
         elif old:
             renamed = f" or renamed to {new_names[old.hash]}" if old.hash in new_names else ""
-            differences = [_under_terms_of(old, breaking("table-removed", f"the contract was deleted{renamed}"))]
+            differences = [_apply_compatibility(old, breaking("table-removed", f"the contract was deleted{renamed}"))]
         else:
             differences = [additive("table-added", "the contract is new")] if new else []
         changes += [each.placed(table, head if new else base) for each in differences]
@@ -31,25 +30,25 @@ def compare_metadata(base: Metadata, head: Metadata, tables: Iterable[str]) -> l
 
 
 def compare_contracts(old: Contract, new: Contract) -> list[Difference]:
-    """Every difference, the breaking ones first."""
+    """Returns every difference, the breaking ones first."""
     if old == new:
         return []
-    differences = [_under_terms_of(old, each) for compare in _PASSES for each in compare(old, new)]
+    differences = [_apply_compatibility(old, each) for compare in _PASSES for each in compare(old, new)]
     differences.sort(key=lambda each: (list(ChangeKind).index(each.kind), each.warns))
     return differences or [cosmetic("reworded", "the contract says the same in other words")]
 
 
-def is_binding(contract: Contract) -> bool:
-    """Whether anyone was promised anything. Until then, changes only warn."""
+def is_enforced(contract: Contract) -> bool:
+    """Whether the contract has a version or consumers. Until it does, breaking changes only warn."""
     return bool(contract.version or contract.consumers)
 
 
-def _under_terms_of(old: Contract, difference: Difference) -> Difference:
-    """The old contract sets the terms, so that a change cannot excuse itself."""
+def _apply_compatibility(old: Contract, difference: Difference) -> Difference:
+    """Applies the old contract's `compatibility`, so that a change cannot exempt itself."""
     touches_columns = difference.at[:1] == ("columns",) and difference.code != "threshold-tightened"
     if old.compatibility is Compatibility.FROZEN and difference.kind is ChangeKind.ADDITIVE and touches_columns:
         message = f"{difference.message}, and the columns are frozen"
         difference = difference._replace(kind=ChangeKind.BREAKING, message=message)
-    if difference.kind is ChangeKind.BREAKING and (old.compatibility is Compatibility.NONE or not is_binding(old)):
+    if difference.kind is ChangeKind.BREAKING and (old.compatibility is Compatibility.NONE or not is_enforced(old)):
         return difference._replace(warns=True)
     return difference

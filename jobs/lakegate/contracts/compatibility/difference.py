@@ -1,4 +1,4 @@
-"""One difference between two contracts, before it is given a table and a line."""
+"""One difference between two contracts, before it is given a table, a file and a line."""
 
 from typing import NamedTuple
 
@@ -17,24 +17,16 @@ class Difference(NamedTuple):
 
     def placed(self, table: str, metadata: Metadata) -> ContractChange:
         file, line = metadata.locate("tables", table, *self.at)
-        return ContractChange(
-            table=table,
-            column=self.column,
-            kind=self.kind,
-            warns=self.warns,
-            code=self.code,
-            message=self.message,
-            file=file,
-            line=line,
-        )
+        fields = {key: value for key, value in self._asdict().items() if key != "at"}
+        return ContractChange(table=table, file=file, line=line, **fields)
 
 
 def breaking(code: str, message: str, at: KeyPath = (), column: str | None = None) -> Difference:
     return Difference(ChangeKind.BREAKING, code, message, at, column)
 
 
-def doubtful(code: str, message: str, at: KeyPath = (), column: str | None = None) -> Difference:
-    """A looser threshold, or a change that may take a promise away but cannot be proved to."""
+def risky(code: str, message: str, at: KeyPath = (), column: str | None = None) -> Difference:
+    """A looser threshold, or a change that may remove a guarantee but cannot be proved to. It only warns."""
     return Difference(ChangeKind.BREAKING, code, message, at, column, warns=True)
 
 
@@ -46,6 +38,6 @@ def cosmetic(code: str, message: str, at: KeyPath = (), column: str | None = Non
     return Difference(ChangeKind.COSMETIC, code, message, at, column)
 
 
-def went(subject: str, old: object, new: object) -> str:
+def change_text(subject: str, old: object, new: object) -> str:
     before, after = ("none" if value is None or value == "" else value for value in (old, new))
     return f"{subject} went from {before} to {after}"

@@ -9,20 +9,20 @@ from lakegate.contracts import Contract
 from lakegate.contracts.datatypes import DataType
 from lakegate.events.activity import Activity
 from lakegate.events.lineage import facets
-from lakegate.events.lineage.facets import Fields, given
+from lakegate.events.lineage.facets import Fields, without_nulls
 from lakegate.results import CheckResult, Status, TableResult
 
 _URL = re.compile(r"(\w{2,})://([^/]*)/*(.*)", re.DOTALL)
 
 
-class Place(NamedTuple):
+class DatasetLocation(NamedTuple):
     path: str | None = None
-    """None if it is in no lakehouse, or nobody could tell."""
+    """None if the dataset is in no lakehouse, or could not be located."""
     columns: Mapping[str, DataType] = {}
 
 
-Locate = Callable[[str, int | None], Place]
-"""Where a name leads and, if a Delta version is given, the columns that it had then."""
+Locate = Callable[[str, int | None], DatasetLocation]
+"""Finds a dataset's path and, if a Delta version is given, the columns that it had then."""
 
 
 @dataclass(frozen=True)
@@ -56,15 +56,15 @@ class Datasets:
         return dataset | {"inputFacets": assertions | facets.INPUT_STATISTICS(rowCount=result.rows)}
 
     def _dataset(self, name: str, version: int | None, more: Fields | None = None) -> Fields:
-        place, contract = self.locate(name, version), self.contracts.get(name, Contract())
-        identity = _identity(place.path) if place.path else {"namespace": self.namespace, "name": _without_keys(name)}
+        found, contract = self.locate(name, version), self.contracts.get(name, Contract())
+        identity = _identity(found.path) if found.path else {"namespace": self.namespace, "name": _redacted(name)}
         alias = {"namespace": self.namespace, "name": name, "type": "TABLE"}
         descriptions = {column.lower(): each.description for column, each in contract.columns.items()}
         own = {
-            **facets.SCHEMA(fields=_fields(place.columns.items(), descriptions) or None),
+            **facets.SCHEMA(fields=_fields(found.columns.items(), descriptions) or None),
             **facets.VERSION(datasetVersion=None if version is None else str(version)),
             **facets.DATASET_OWNERSHIP(owners=facets.owners(contract.owner)),
-            **facets.SYMLINKS(identifiers=[alias] if place.path and name in self.contracts else None),
+            **facets.SYMLINKS(identifiers=[alias] if found.path and name in self.contracts else None),
         }
         return identity | {"facets": own | (more or {})}
 
@@ -76,14 +76,14 @@ def _identity(path: str) -> Fields:
     return {"namespace": f"{scheme}://{url[2]}", "name": url[3].rstrip("/")}
 
 
-def _without_keys(name: str) -> str:
+def _redacted(name: str) -> str:
     """A declared input may be a URL or a connection string, with a password or a signature in it."""
     return re.sub(r"(?<=//)[^/]*@|[?;].*", "", name, flags=re.DOTALL)
 
 
 def _fields(columns: Iterable[tuple[str, DataType]], descriptions: Mapping[str, str | None]) -> list[Fields]:
     return [
-        given(
+        without_nulls(
             name=name,
             type=data_type.name if data_type.children else str(data_type),
             description=descriptions.get(name.lower()),
@@ -95,9 +95,9 @@ def _fields(columns: Iterable[tuple[str, DataType]], descriptions: Mapping[str, 
 
 
 def _assertions(checks: Iterable[CheckResult]) -> Fields:
-    """A check with no verdict is no success."""
+    """A check that ended in an error counts as not successful."""
     assertions = [
-        given(
+        without_nulls(
             assertion=check.kind or check.name,
             name=check.name,
             column=check.column,
@@ -106,7 +106,7 @@ def _assertions(checks: Iterable[CheckResult]) -> Fields:
             description=check.message,
             expected=check.expected,
             actual=check.found,
-            params=given(status=check.status, badRows=check.bad_rows, rowsLookedAt=check.rows_looked_at),
+            params=without_nulls(status=check.status, badRows=check.bad_rows, rowsLookedAt=check.rows_looked_at),
         )
         for check in checks
         if check.status is not Status.SKIPPED

@@ -11,17 +11,17 @@ Fields = dict[str, Any]
 
 
 class Facet:
-    def __init__(self, key: str, name: str, version: str, home: str = "https://openlineage.io/spec/facets/") -> None:
+    def __init__(self, key: str, name: str, version: str, base: str = "https://openlineage.io/spec/facets/") -> None:
         self._key = key
-        self._schema = f"{home}{version}/{name}.json#/$defs/{name}"
+        self._schema = f"{base}{version}/{name}.json#/$defs/{name}"
 
     def __call__(self, **fields: Any) -> Fields:
-        """An entry for a map of facets, or none if there is nothing to say."""
-        said = given(**fields)
-        return {self._key: {"_producer": PRODUCER, "_schemaURL": self._schema, **said}} if said else {}
+        """An entry for a map of facets. It is empty if every field is None."""
+        present = without_nulls(**fields)
+        return {self._key: {"_producer": PRODUCER, "_schemaURL": self._schema, **present}} if present else {}
 
 
-def given(**fields: Any) -> Fields:
+def without_nulls(**fields: Any) -> Fields:
     """The schemas allow no null."""
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -43,5 +43,5 @@ PARENT = Facet("parent", "ParentRunFacet", "1-2-0")
 SCHEMA = Facet("schema", "SchemaDatasetFacet", "1-2-0")
 SYMLINKS = Facet("symlinks", "SymlinksDatasetFacet", "1-0-1")
 VERSION = Facet("version", "DatasetVersionDatasetFacet", "1-0-1")
-OURS = Facet("lakegate_run", "LakegateRunFacet", "1-0-0", home="urn:lakegate:facets/")
+LAKEGATE_RUN = Facet("lakegate_run", "LakegateRunFacet", "1-0-0", base="urn:lakegate:facets/")
 """Its schema is the JSON file beside this one."""

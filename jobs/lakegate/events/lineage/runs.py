@@ -1,14 +1,14 @@
-"""The two run events of a check, a publication or a replay."""
+"""The OpenLineage start and end events of a check, a publication or a replay."""
 
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
-from lakegate.contracts.events import Events
+from lakegate.config.events import Events
 from lakegate.events.activity import Activity
 from lakegate.events.lineage import facets
 from lakegate.events.lineage.datasets import Datasets
-from lakegate.events.lineage.facets import Fields, given
-from lakegate.events.message import Event, Kind, as_json, derived_id
+from lakegate.events.lineage.facets import Fields, without_nulls
+from lakegate.events.message import Event, EventKind, as_json, derived_id
 from lakegate.guids import is_guid
 from lakegate.results import ParentRun
 from lakegate.results.receipt import Receipt
@@ -22,7 +22,7 @@ def namespace_of(settings: Events, env: str | None) -> str:
 
 
 def lineage_start(activity: Activity, settings: Events) -> list[Event]:
-    """It has no datasets, which take time to look up. A run's events add up."""
+    """The start event has no datasets, which are slow to look up. Consumers merge it with the end event."""
     return [_event(activity, settings, "START", {}, {})] if activity.run.kind in _WITH_LINEAGE else []
 
 
@@ -44,7 +44,7 @@ def _event(activity: Activity, settings: Events, event_type: str, datasets: Fiel
     run, now = activity.run, datetime.now(UTC)
     name = ".".join(filter(None, (run.kind, activity.table)))
     run_facets = {
-        **_ours(activity, has_ended=event_type != "START"),
+        **_lakegate_facet(activity, has_ended=event_type != "START"),
         **facets.ENGINE(name=run.spark_version and "spark", version=run.spark_version),
         **_parent(run.parent),
         **error,
@@ -60,7 +60,7 @@ def _event(activity: Activity, settings: Events, event_type: str, datasets: Fiel
     }
     return Event(
         event_id=derived_id(run.run_id, run.started_at, event_type),
-        kind=Kind.LINEAGE,
+        kind=EventKind.LINEAGE,
         event_type=event_type,
         occurred_at=now,
         run_id=activity.run_id,
@@ -79,7 +79,7 @@ def _job(activity: Activity, settings: Events) -> Fields:
 
 
 def _code_location(repository: str, version: str | None) -> Fields:
-    """A URL that was copied from a clone dialog has a user name, and at times a token."""
+    """Credentials are removed: a URL copied from a clone dialog has a user name, and sometimes a token."""
     parts = urlsplit(repository)
     url = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().replace(" ", "%20")
     return facets.CODE_LOCATION(type="git", url=url, repoUrl=url, version=version)
@@ -92,10 +92,10 @@ def _parent(parent: ParentRun | None) -> Fields:
     return facets.PARENT(run={"runId": run_id}, job={"namespace": parent.provider, "name": parent.pipeline})
 
 
-def _ours(activity: Activity, has_ended: bool) -> Fields:
+def _lakegate_facet(activity: Activity, has_ended: bool) -> Fields:
     run, receipt = activity.run, activity.receipt
     statuses = {each.table: each.status for each in activity.verdicts}
-    return facets.OURS(
+    return facets.LAKEGATE_RUN(
         runId=activity.run_id,
         status=activity.status if has_ended else None,
         trigger=run.trigger,
@@ -106,7 +106,7 @@ def _ours(activity: Activity, has_ended: bool) -> Fields:
         alreadyPublished=activity.result.already_published if isinstance(activity.result, Receipt) else None,
         totals=_totals(receipt) if receipt else None,
         contracts=[
-            given(table=table, version=contract.version, hash=contract.hash, status=statuses.get(table))
+            without_nulls(table=table, version=contract.version, hash=contract.hash, status=statuses.get(table))
             for table, contract in activity.contracts.items()
         ],
     )

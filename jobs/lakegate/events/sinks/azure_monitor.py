@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from lakegate.contracts.events import AzureMonitor
+from lakegate.config.events import AzureMonitor
 from lakegate.events.message import Message
-from lakegate.events.sinks import Access, Sender, Unavailable, packed
-from lakegate.events.sinks.posting import Endpoint
-from lakegate.fabric.hosts import secure_url
-from lakegate.fabric.sign_in import entra, own_identity
-from lakegate.fabric.tokens import MONITOR, Tokens
+from lakegate.events.sinks import Sender, SinkContext, SinkUnavailable, batches_up_to
+from lakegate.events.sinks.http import HttpEndpoint
+from lakegate.fabric.client.hosts import secure_url
+from lakegate.fabric.client.sign_in import entra, own_identity
+from lakegate.fabric.client.tokens import MONITOR, Tokens
 
-_MOST_BYTES = 950_000
+_MAX_BYTES = 950_000
 """A call may have 1 MB."""
 
 
@@ -22,23 +22,23 @@ class LogsIngestion(Sender):
     tokens: Tokens
 
     def batches(self, messages: Sequence[Message]) -> Iterable[list[Message]]:
-        return packed(messages, lambda message: len(message.event.body.encode()) + 1, _MOST_BYTES)
+        return batches_up_to(messages, lambda message: len(message.event.body.encode()) + 1, _MAX_BYTES)
 
     def send(self, batch: list[Message], timeout: float) -> None:
         records = ",".join(message.event.body for message in batch)
-        Endpoint(self.url, self.tokens.get(MONITOR)).post(f"[{records}]", timeout)
+        HttpEndpoint(self.url, self.tokens.get(MONITOR)).post(f"[{records}]", timeout)
 
 
-def open_sink(settings: AzureMonitor, access: Access) -> Sender:
+def open_sink(settings: AzureMonitor, context: SinkContext) -> Sender:
     endpoint = secure_url(settings.endpoint.rstrip("/"), "The endpoint")
     path = f"dataCollectionRules/{quote(settings.rule, safe='')}/streams/{quote(settings.stream, safe='')}"
-    return LogsIngestion(f"{endpoint}/{path}?api-version=2023-01-01", _tokens(settings, access))
+    return LogsIngestion(f"{endpoint}/{path}?api-version=2023-01-01", _tokens(settings, context))
 
 
-def _tokens(settings: AzureMonitor, access: Access) -> Tokens:
+def _tokens(settings: AzureMonitor, context: SinkContext) -> Tokens:
     if settings.client_secret:
-        secret = access.secrets.reveal(settings.client_secret)
+        secret = context.secrets.reveal(settings.client_secret)
         return Tokens("secret", entra.service_principal(secret, settings.tenant_id, settings.client_id))
     if (tokens := own_identity()).method == "notebook":
-        raise Unavailable("A notebook has no token for Azure Monitor. Give tenant_id, client_id and client_secret.")
+        raise SinkUnavailable("A notebook has no token for Azure Monitor. Give tenant_id, client_id and client_secret.")
     return tokens

@@ -10,13 +10,13 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime
 
-from lakegate.contracts.events import Email, Security, addresses_in
+from lakegate.config.events import Email, Security, addresses_in
 from lakegate.events.alert import Alert
 from lakegate.events.message import Message, derived_id
-from lakegate.events.sinks import Access, Rejected, Sender, Unavailable, packed
+from lakegate.events.sinks import EventRefused, Sender, SinkContext, SinkUnavailable, batches_up_to
 
 _PORTS = {Security.STARTTLS: 587, Security.TLS: 465, Security.NONE: 25}
-_MOST_ALERTS = 50
+_MAX_ALERTS = 50
 _STATUS = re.compile(rb"[245]\.\d{1,3}\.\d{1,3}\b")
 
 
@@ -29,33 +29,33 @@ class Mailer(Sender):
         by_addresses: dict[tuple[str, ...], list[Message]] = {}
         for message in messages:
             by_addresses.setdefault(self._addresses(message), []).append(message)
-        return [batch for group in by_addresses.values() for batch in packed(group, lambda _: 1, _MOST_ALERTS)]
+        return [batch for group in by_addresses.values() for batch in batches_up_to(group, lambda _: 1, _MAX_ALERTS)]
 
     def send(self, batch: list[Message], timeout: float) -> None:
         if not (addresses := self._addresses(batch[0])):
-            raise Rejected("There is no address to send it to. Give the sink a `to`.")
+            raise EventRefused("There is no address to send it to. Give the sink a `to`.")
         try:
             with closing(self._connect(timeout)) as server:
-                self._introduce(server)
+                self._start_session(server)
                 refused = server.send_message(self._mail(batch, addresses))
-                with suppress(OSError):  # The server has the mail, however the goodbye goes.
+                with suppress(OSError):  # The server has accepted the mail, even if QUIT fails.
                     server.quit()
             if refused:
                 raise smtplib.SMTPRecipientsRefused(refused)
         except smtplib.SMTPRecipientsRefused as error:
             address, (code, text) = min(error.recipients.items(), key=lambda refusal: refusal[1])
-            raise (Rejected if code >= 500 else Unavailable)(f"{_answer(code, text)} for {address}.") from None
+            raise (EventRefused if code >= 500 else SinkUnavailable)(f"{_answer(code, text)} for {address}.") from None
         except smtplib.SMTPResponseException as error:
             is_about_the_mail = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
             answer = _answer(error.smtp_code, error.smtp_error)
-            raise (Rejected if is_about_the_mail else Unavailable)(f"{answer}.") from None
+            raise (EventRefused if is_about_the_mail else SinkUnavailable)(f"{answer}.") from None
         except smtplib.SMTPNotSupportedError:
-            raise Unavailable("The mail server does not offer STARTTLS, or does not take a password.") from None
+            raise SinkUnavailable("The mail server does not offer STARTTLS, or does not take a password.") from None
         except OSError as error:
-            raise Unavailable(f"The mail server did not answer ({type(error).__name__}).") from None
+            raise SinkUnavailable(f"The mail server did not answer ({type(error).__name__}).") from None
 
     def _addresses(self, message: Message) -> tuple[str, ...]:
-        return addresses_in(self.settings.to or Alert.in_message(message).recipients)
+        return addresses_in(self.settings.to or Alert.from_message(message).recipients)
 
     def _connect(self, timeout: float) -> smtplib.SMTP:
         host, port = self.settings.host, self.settings.port or _PORTS[self.settings.security]
@@ -63,14 +63,14 @@ class Mailer(Sender):
             return smtplib.SMTP_SSL(host, port, timeout=timeout, context=ssl.create_default_context())
         return smtplib.SMTP(host, port, timeout=timeout)
 
-    def _introduce(self, server: smtplib.SMTP) -> None:
+    def _start_session(self, server: smtplib.SMTP) -> None:
         if self.settings.security is Security.STARTTLS:
             server.starttls(context=ssl.create_default_context())
         if self.password:
             server.login(self.settings.username or addresses_in([self.settings.sender])[0], self.password)
 
     def _mail(self, batch: list[Message], addresses: tuple[str, ...]) -> EmailMessage:
-        alerts = [Alert.in_message(message) for message in batch]
+        alerts = [Alert.from_message(message) for message in batch]
         mail = EmailMessage(SMTP.clone(cte_type="7bit"))
         mail["From"], mail["To"] = self.settings.sender, ", ".join(addresses)
         # A title that spells an encoded word would be decoded, line breaks and all.
@@ -83,8 +83,8 @@ class Mailer(Sender):
         return mail
 
 
-def open_sink(settings: Email, access: Access) -> Sender:
-    return Mailer(settings, access.secrets.reveal(settings.password) if settings.password else None)
+def open_sink(settings: Email, context: SinkContext) -> Sender:
+    return Mailer(settings, context.secrets.reveal(settings.password) if settings.password else None)
 
 
 def _text(alert: Alert) -> str:

@@ -8,14 +8,14 @@ from uuid import uuid4
 
 from filelock import FileLock
 
-from lakegate.contracts.events import is_single_file
+from lakegate.config.events import is_single_file
 from lakegate.events.message import Message
-from lakegate.events.sinks import Access, Sender, Unavailable
+from lakegate.events.sinks import Sender, SinkContext, SinkUnavailable
 
 
 @dataclass(frozen=True)
 class JsonLines(Sender):
-    place: str
+    target: str
     project: Path
 
     def batches(self, messages: Sequence[Message]) -> Iterable[list[Message]]:
@@ -24,21 +24,21 @@ class JsonLines(Sender):
     def send(self, batch: list[Message], timeout: float) -> None:
         lines = "".join(f"{message.event.body}\n" for message in batch).encode()
         new_file = f"{datetime.now(UTC):%Y-%m-%d/%H%M%S%f}-{uuid4().hex[:8]}.jsonl"
-        if self.place.startswith("abfss://"):
-            _write_to_onelake(f"{self.place.rstrip('/')}/{new_file}", lines)
+        if self.target.startswith("abfss://"):
+            _write_to_onelake(f"{self.target.rstrip('/')}/{new_file}", lines)
             return
-        path = self.project / Path(self.place.replace("\\", "/")).expanduser()
+        path = self.project / Path(self.target.replace("\\", "/")).expanduser()
         try:
-            if is_single_file(self.place):
+            if is_single_file(self.target):
                 _append(path, lines, timeout)
             else:
                 _create(path / new_file, lines)
         except OSError as error:
-            raise Unavailable(f"{self.place} could not be written: {error.strerror or 'it is locked'}.") from None
+            raise SinkUnavailable(f"{self.target} could not be written: {error.strerror or 'it is locked'}.") from None
 
 
-def open_sink(place: str, access: Access) -> Sender:
-    return JsonLines(place, access.project)
+def open_sink(target: str, context: SinkContext) -> Sender:
+    return JsonLines(target, context.project)
 
 
 def _append(path: Path, lines: bytes, timeout: float) -> None:
@@ -55,7 +55,7 @@ def _create(path: Path, lines: bytes) -> None:
 
 
 def _write_to_onelake(url: str, lines: bytes) -> None:
-    from lakegate.fabric.onelake import OneLake
-    from lakegate.fabric.sign_in import own_identity
+    from lakegate.fabric.client.onelake import OneLake
+    from lakegate.fabric.client.sign_in import own_identity
 
     OneLake(own_identity()).write(url, lines)

@@ -4,23 +4,23 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lakegate.contracts.secrets import SecretName
+from lakegate.config.secrets import SecretName
 from lakegate.events.alert import Alert
 from lakegate.events.message import Message, as_json
-from lakegate.events.sinks import Access, Sender, packed
-from lakegate.events.sinks.posting import Endpoint, secret_endpoint
+from lakegate.events.sinks import Sender, SinkContext, batches_up_to
+from lakegate.events.sinks.http import HttpEndpoint, secret_endpoint
 
-_MOST_BYTES = 19_000
+_MAX_BYTES = 19_000
 """Teams takes about 28 KB, and drops a larger card after it has answered that all is well."""
 _COLOURS = {"failed": "Attention", "error": "Attention", "recovered": "Good"}
 
 
 @dataclass(frozen=True)
 class Teams(Sender):
-    endpoint: Endpoint
+    endpoint: HttpEndpoint
 
     def batches(self, messages: Sequence[Message]) -> Iterable[list[Message]]:
-        return packed(messages, lambda message: _size(_container(message)), _MOST_BYTES)
+        return batches_up_to(messages, lambda message: _size(_container(message)), _MAX_BYTES)
 
     def send(self, batch: list[Message], timeout: float) -> None:
         body = [_container(message) for message in batch]
@@ -29,16 +29,16 @@ class Teams(Sender):
         self.endpoint.post(as_json({"type": "message", "attachments": [attachment]}), timeout)
 
 
-def open_sink(url: SecretName, access: Access) -> Sender:
-    return Teams(secret_endpoint(access, url))
+def open_sink(url: SecretName, context: SinkContext) -> Sender:
+    return Teams(secret_endpoint(context, url))
 
 
 def _container(message: Message) -> dict[str, Any]:
-    alert = Alert.in_message(message)
+    alert = Alert.from_message(message)
     title = _text(alert.title, weight="Bolder", size="Medium", color=_COLOURS.get(alert.type, "Default"))
     lines = [_text(line) for line in alert.lines]
     details = [_text(" · ".join(alert.details), isSubtle=True, size="Small")] if alert.facts else []
-    while _size([title, *lines, *details]) > _MOST_BYTES:
+    while _size([title, *lines, *details]) > _MAX_BYTES:
         lines[-2:] = [_text("…")]
     return {"type": "Container", "separator": True, "items": [title, *lines, *details]}
 

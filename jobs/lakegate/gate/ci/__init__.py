@@ -1,12 +1,12 @@
-"""What the gate learns from a CI system, and what it tells it."""
+"""The interface to CI systems: reading a pull request's base and description, and reporting the result."""
 
 from collections.abc import Iterator, Mapping
 from typing import Protocol
 
 from lakegate.gate.ci.azure import AzurePipelines
 from lakegate.gate.ci.github import GitHubActions
-from lakegate.gate.description import Description
 from lakegate.gate.git import USUAL_BASES
+from lakegate.gate.pull_request_description import Description
 from lakegate.results.gate import GateReport
 
 

@@ -12,8 +12,8 @@ from msgspec import Struct
 from lakegate.errors import UsageError
 from lakegate.gate.ci.comment import MARKER
 from lakegate.gate.ci.rest import Answer, call, required
-from lakegate.gate.description import Description, parse_description
-from lakegate.reports.gate_annotations import azure_commands
+from lakegate.gate.pull_request_description import Description, parse_description
+from lakegate.gate.reports.annotations import azure_commands
 from lakegate.results import Finding, Severity
 from lakegate.results.gate import GateReport
 
@@ -24,7 +24,7 @@ class _PullRequest(Struct):
     description: str | None = None
 
 
-class _Comment(Struct, rename="camel"):
+class _AzureComment(Struct, rename="camel"):
     id: int
     content: str | None = None
     is_deleted: bool = False
@@ -32,7 +32,7 @@ class _Comment(Struct, rename="camel"):
 
 class _Thread(Struct):
     id: int
-    comments: list[_Comment] = []
+    comments: list[_AzureComment] = []
 
 
 class _Threads(Struct):
@@ -69,7 +69,7 @@ class AzurePipelines:
         for thread in self._call("GET", "/threads", _Threads).value:
             for comment in thread.comments[:1]:
                 if not comment.is_deleted and (comment.content or "").startswith(MARKER):
-                    self._call("PATCH", f"/threads/{thread.id}/comments/{comment.id}", _Comment, {"content": body})
+                    self._call("PATCH", f"/threads/{thread.id}/comments/{comment.id}", _AzureComment, {"content": body})
                     return
         # Closed, so that a policy which wants every comment resolved does not wait for this one.
         first = {"parentCommentId": 0, "content": body, "commentType": "text"}

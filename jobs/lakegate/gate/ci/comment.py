@@ -11,7 +11,7 @@ _CUT = "\n\nThe rest is in the log of the run."
 
 
 def comment_body(reports: Iterable[str]) -> str:
-    """With no report the comment says so, lest an earlier verdict be taken for this commit's."""
+    """Joins the reports. With no report the comment says so, so that an earlier result is not taken for this one."""
     text = "\n\n".join(filter(None, map(str.strip, reports))) or _NO_VERDICT
     if len(text) > MAX_LENGTH:
         text = text[:MAX_LENGTH].rpartition("\n")[0] + _CUT

@@ -12,8 +12,8 @@ from msgspec import Struct
 from lakegate.errors import LakegateError, UsageError
 from lakegate.gate.ci.comment import MARKER
 from lakegate.gate.ci.rest import Answer, call, required
-from lakegate.gate.description import Description, parse_description
-from lakegate.reports.gate_annotations import github_commands
+from lakegate.gate.pull_request_description import Description, parse_description
+from lakegate.gate.reports.annotations import github_commands
 from lakegate.results.gate import GateReport
 
 _PAGE_SIZE = 100
@@ -24,7 +24,7 @@ class _User(Struct):
     type: str
 
 
-class _Comment(Struct):
+class _GitHubComment(Struct):
     id: int
     body: str = ""
     user: _User | None = None
@@ -50,14 +50,16 @@ class GitHubActions:
         if not (number := self._event("pull_request").get("number")):
             raise UsageError("This run is not for a pull request, so there is nothing to comment on.")
         if comment := self._own_comment(number):
-            self._call("PATCH", f"issues/comments/{comment.id}", _Comment, {"body": body})
+            self._call("PATCH", f"issues/comments/{comment.id}", _GitHubComment, {"body": body})
         else:
-            self._call("POST", f"issues/{number}/comments", _Comment, {"body": body})
+            self._call("POST", f"issues/{number}/comments", _GitHubComment, {"body": body})
 
-    def _own_comment(self, number: int) -> _Comment | None:
-        """Never a person's, even with the marker: its author could edit the verdict."""
+    def _own_comment(self, number: int) -> _GitHubComment | None:
+        """Finds the bot's comment. A person's is never used, even with the marker, since its author could edit it."""
         for page in count(1):
-            comments = self._call("GET", f"issues/{number}/comments?per_page={_PAGE_SIZE}&page={page}", list[_Comment])
+            comments = self._call(
+                "GET", f"issues/{number}/comments?per_page={_PAGE_SIZE}&page={page}", list[_GitHubComment]
+            )
             for comment in comments:
                 if comment.body.startswith(MARKER) and comment.user and comment.user.type == "Bot":
                     return comment

@@ -1,20 +1,20 @@
-"""What a change to the code breaks. Sure or silent: only what can be proved is an error. One pass to a file."""
+"""Finds what a change to the code breaks. Only what can be proved is an error. Each pass has its own file."""
 
 from collections.abc import Collection
 
 from lakegate.gate.code.changed_types import changed_types
-from lakegate.gate.code.comparison import Comparison
-from lakegate.gate.code.gaps import unresolved_places
+from lakegate.gate.code.comparison import CodeComparison
 from lakegate.gate.code.removed_columns import removed_columns
 from lakegate.gate.code.removed_tables import removed_tables
-from lakegate.gate.code.undeclared import real_lineage, undeclared
+from lakegate.gate.code.undeclared import combined_lineage, undeclared
+from lakegate.gate.code.unresolved import unresolved_sites
 from lakegate.results import Finding
 
-__all__ = ["Comparison", "real_lineage", "review_code"]
+__all__ = ["CodeComparison", "combined_lineage", "review_code"]
 
-_PASSES = (removed_tables, removed_columns, changed_types, unresolved_places)
+_PASSES = (removed_tables, removed_columns, changed_types, unresolved_sites)
 
 
-def review_code(comparison: Comparison, scope: Collection[str]) -> list[Finding]:
+def review_code(comparison: CodeComparison, scope: Collection[str]) -> list[Finding]:
     findings = [finding for review in _PASSES for finding in review(comparison)]
     return list(dict.fromkeys((*findings, *undeclared(comparison, scope))))

@@ -1,38 +1,46 @@
-"""Lineage and outputs that the code has and the YAML lacks."""
+"""Finds lineage edges and outputs that the code has and the metadata does not declare."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
+from lakegate.config.settings import Completeness
 from lakegate.contracts.lineage import Lineage
-from lakegate.contracts.settings import Completeness
-from lakegate.gate.code.comparison import Comparison
+from lakegate.gate.code.comparison import CodeComparison
 from lakegate.gate.yaml_edits import on_one_line
 from lakegate.results import Severity
 from lakegate.results.gate import Undeclared
-from lakegate.workspace import Place
-from lakegate.workspace.declared import declared_outputs, real_edges, real_outputs, undeclared_edges, undeclared_outputs
+from lakegate.scanner import SourceLine
+from lakegate.scanner.inferred_lineage import (
+    declared_outputs,
+    inferred_edges,
+    inferred_outputs,
+    undeclared_edges,
+    undeclared_outputs,
+)
 
 
-def real_lineage(comparison: Comparison) -> Lineage:
-    """The declared edges, and those of the code."""
+def combined_lineage(comparison: CodeComparison) -> Lineage:
+    """Returns the declared edges together with those inferred from the code."""
     head = comparison.revisions.head
-    return Lineage(_completed(head.lineage.downstream, real_edges(comparison.head, comparison.names, head.governed)))
+    return Lineage(
+        _completed(head.lineage.downstream, inferred_edges(comparison.head, comparison.names, head.governed))
+    )
 
 
-def undeclared(comparison: Comparison, scope: Collection[str]) -> Iterator[Undeclared]:
+def undeclared(comparison: CodeComparison, scope: Collection[str]) -> Iterator[Undeclared]:
     """What the base lacked too is only a warning, and only for the tables in scope.
 
     Each finding shows all that its entry lacks, so that pasting one settles the others.
     """
-    if comparison.revisions.head.owes_lineage:
+    if comparison.revisions.head.requires_lineage:
         yield from _edges(comparison, scope)
         yield from _outputs(comparison, scope)
 
 
-def _edges(comparison: Comparison, scope: Collection[str]) -> Iterator[Undeclared]:
+def _edges(comparison: CodeComparison, scope: Collection[str]) -> Iterator[Undeclared]:
     base, head, names = comparison.revisions.base, comparison.revisions.head, comparison.names
-    old_edges = real_edges(comparison.base, names, head.governed)
-    edges = real_edges(comparison.head, names, head.governed)
+    old_edges = inferred_edges(comparison.base, names, head.governed)
+    edges = inferred_edges(comparison.head, names, head.governed)
     lacking = undeclared_edges(edges, head)
     whole = _completed(head.lineage.downstream, lacking)
     for parent, child in lacking:
@@ -43,11 +51,13 @@ def _edges(comparison: Comparison, scope: Collection[str]) -> Iterator[Undeclare
             yield _finding(comparison, child, edges[parent, child], is_new, fact, "table_lineage", entry)
 
 
-def _outputs(comparison: Comparison, scope: Collection[str]) -> Iterator[Undeclared]:
+def _outputs(comparison: CodeComparison, scope: Collection[str]) -> Iterator[Undeclared]:
     base, head, names = comparison.revisions.base, comparison.revisions.head, comparison.names
-    old_outputs = {(each.key, each.table) for each in undeclared_outputs(real_outputs(comparison.base, names), base)}
-    outputs, declared = real_outputs(comparison.head, names), declared_outputs(head)
-    wanted = head.governed | _newcomers(comparison)
+    old_outputs = {
+        (each.key, each.table) for each in undeclared_outputs(inferred_outputs(comparison.base, names), base)
+    }
+    outputs, declared = inferred_outputs(comparison.head, names), declared_outputs(head)
+    wanted = head.governed | _new_derived_tables(comparison)
     lacking = [output for output in undeclared_outputs(outputs, head) if output.table in wanted]
     whole = _completed(declared, ((output.key.lower(), output.table) for output in lacking))
     for output in lacking:
@@ -60,8 +70,8 @@ def _outputs(comparison: Comparison, scope: Collection[str]) -> Iterator[Undecla
             )
 
 
-def _newcomers(comparison: Comparison) -> set[str]:
-    """The tables that this change begins to make from governed ones."""
+def _new_derived_tables(comparison: CodeComparison) -> set[str]:
+    """Returns the tables that this change starts to derive from governed ones."""
     base, head, names = comparison.base, comparison.head, comparison.names
     return {
         names[table]
@@ -80,7 +90,7 @@ def _completed(declared: Mapping[str, Iterable[str]], lacking: Iterable[tuple[st
 
 
 def _finding(
-    comparison: Comparison, table: str, at: Place, may_block: bool, fact: str, kind: str, entry: dict[str, Any]
+    comparison: CodeComparison, table: str, at: SourceLine, may_block: bool, fact: str, kind: str, entry: dict[str, Any]
 ) -> Undeclared:
     head = comparison.revisions.head
     lines = on_one_line(entry)[1:-1]

@@ -1,9 +1,9 @@
-"""One module to an orchestrator, named as its `Provider` is. Nothing outside this package tells them apart."""
+"""One module for each orchestrator, named after its `Provider`. No code outside this package is specific to one."""
 
 from importlib import import_module
 from typing import Any
 
-from lakegate.contracts.orchestration import Provider
+from lakegate.config.orchestration import Provider
 from lakegate.orchestration.providers.base import Credentials, OrchestrationProvider
 
 __all__ = ["Credentials", "OrchestrationProvider", "provider_type"]

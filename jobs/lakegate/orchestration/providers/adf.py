@@ -8,14 +8,14 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
-from lakegate.contracts.orchestration import AdfConnection
-from lakegate.fabric.errors import NoReply, Refused
-from lakegate.fabric.hosts import secure_url
-from lakegate.fabric.http import Service
-from lakegate.fabric.rest import Reply, parse
-from lakegate.fabric.waiting import Deadline
+from lakegate.config.orchestration import AdfConnection
+from lakegate.fabric.client.deadline import Deadline
+from lakegate.fabric.client.errors import NoReply, Refused
+from lakegate.fabric.client.hosts import secure_url
+from lakegate.fabric.client.http import Service
+from lakegate.fabric.client.rest import Reply, parse
 from lakegate.orchestration.errors import InvalidEvent, ProviderError
-from lakegate.orchestration.model import Event, RunState, RunUpdate, utc
+from lakegate.orchestration.model import RunState, RunUpdate, WebhookEvent, utc
 from lakegate.orchestration.providers.base import OrchestrationProvider, decode_event
 
 MANAGEMENT = "https://management.azure.com"
@@ -32,7 +32,7 @@ _STATES = {
 }
 
 
-class _Run(Reply, frozen=True, kw_only=True):
+class _AdfRun(Reply, frozen=True, kw_only=True):
     run_id: str | None = None
     pipeline_name: str | None = None
     status: str | None = None
@@ -53,15 +53,15 @@ class _Run(Reply, frozen=True, kw_only=True):
         )
 
 
-class _Event(_Run, frozen=True, kw_only=True):
+class _AdfEvent(_AdfRun, frozen=True, kw_only=True):
     factory_name: str | None = None
     env: str | None = None
     schema_id: str | None = None
     data: Any = None
 
 
-class _Page(Reply, frozen=True, kw_only=True):
-    value: list[_Run]
+class _PipelineRunsPage(Reply, frozen=True, kw_only=True):
+    value: list[_AdfRun]
     continuation_token: str | None = None
 
 
@@ -74,23 +74,25 @@ class AdfProvider(OrchestrationProvider[AdfConnection]):
         return any(hmac.compare_digest(token.encode(), secret.encode()) for token in given)
 
     @staticmethod
-    def parse_event(payload: bytes, headers: Mapping[str, str]) -> Event:
-        event = decode_event(payload, _Event)
+    def parse_event(payload: bytes, headers: Mapping[str, str]) -> WebhookEvent:
+        event = decode_event(payload, _AdfEvent)
         if run := event.update():
-            return Event(run=run, is_vague=not run.state.is_final, env=event.env, sender=event.factory_name)
+            return WebhookEvent(run=run, needs_look_up=not run.state.is_final, env=event.env, sender=event.factory_name)
         if event.schema_id is None:
             raise InvalidEvent("This is no Azure Monitor alert, and it lacks pipelineName or runId.")
         match event.data:
             case {"essentials": {"monitorCondition": "Resolved"}} | {"status": "Resolved" | "Deactivated"}:
-                return Event()  # The condition has stopped holding, which says nothing of any run.
-        return Event(asks_for_poll=True)
+                return WebhookEvent()  # The condition has stopped holding, which says nothing of any run.
+        return WebhookEvent(asks_for_poll=True)
 
     @property
     def name(self) -> str:
         return self.connection.factory
 
     def fetch_run_detail(self, pipeline: str, run_id: str) -> RunUpdate | None:
-        return parse(self._service.request("GET", f"pipelineruns/{quote(run_id, safe='')}?{_VERSION}"), _Run).update()
+        return parse(
+            self._service.request("GET", f"pipelineruns/{quote(run_id, safe='')}?{_VERSION}"), _AdfRun
+        ).update()
 
     def list_recent_runs(self, since: datetime) -> Iterator[RunUpdate]:
         # With the upper bound ahead, a run that changes between two pages stays in the list and shifts no other.
@@ -110,12 +112,14 @@ class AdfProvider(OrchestrationProvider[AdfConnection]):
             tokens.add(page.continuation_token)
             query["continuationToken"] = page.continuation_token
 
-    def _page(self, query: dict[str, Any]) -> _Page:
+    def _page(self, query: dict[str, Any]) -> _PipelineRunsPage:
         """The query is a POST, which `Service` does not repeat. This one only reads."""
         pauses = list(_RETRY_SECONDS)
         while True:
             try:
-                return parse(self._service.request("POST", f"queryPipelineRuns?{_VERSION}", json=query), _Page)
+                return parse(
+                    self._service.request("POST", f"queryPipelineRuns?{_VERSION}", json=query), _PipelineRunsPage
+                )
             except (NoReply, Refused) as error:
                 if not pauses or (isinstance(error, Refused) and error.status < 500):
                     raise

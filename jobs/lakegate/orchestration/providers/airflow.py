@@ -10,9 +10,9 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from lakegate.contracts.orchestration import AirflowConnection
+from lakegate.config.orchestration import AirflowConnection
 from lakegate.orchestration.errors import InvalidEvent
-from lakegate.orchestration.model import Event, RunState, RunUpdate, utc
+from lakegate.orchestration.model import RunState, RunUpdate, WebhookEvent, utc
 from lakegate.orchestration.providers.airflow_api import AirflowApi
 from lakegate.orchestration.providers.base import OrchestrationProvider, decode_event
 
@@ -35,7 +35,7 @@ class _DagRun(Struct, frozen=True, kw_only=True):
     end_date: datetime | None = None
 
     def update(self) -> RunUpdate | None:
-        """None for a run that has no time at all, as in Airflow 2's queue: nothing says whether that is news."""
+        """None for a run with no timestamps, as in Airflow 2's queue, since its updates cannot be ordered."""
         times = list(filter(None, map(utc, (self.start_date, self.queued_at, self.end_date))))
         if not times:
             return None
@@ -54,7 +54,7 @@ class _Callback(_DagRun, frozen=True, kw_only=True):
     env: str | None = None
 
 
-class _Page(Struct, frozen=True):
+class _DagRunsPage(Struct, frozen=True):
     dag_runs: list[_DagRun]
     total_entries: int
 
@@ -62,19 +62,19 @@ class _Page(Struct, frozen=True):
 class AirflowProvider(OrchestrationProvider[AirflowConnection]):
     @staticmethod
     def is_authentic(payload: bytes, headers: Mapping[str, str], query: Mapping[str, str], secret: str) -> bool:
-        stamp = headers.get("x-lakegate-timestamp", "")
-        if not re.fullmatch(r"[0-9]{1,12}", stamp) or abs(time.time() - int(stamp)) > _SIGNATURE_SECONDS:
+        timestamp = headers.get("x-lakegate-timestamp", "")
+        if not re.fullmatch(r"[0-9]{1,12}", timestamp) or abs(time.time() - int(timestamp)) > _SIGNATURE_SECONDS:
             return False
-        expected = hmac.new(secret.encode(), f"{stamp}.".encode() + payload, "sha256").hexdigest()
+        expected = hmac.new(secret.encode(), f"{timestamp}.".encode() + payload, "sha256").hexdigest()
         given = headers.get("x-lakegate-signature", "").lower()
         return hmac.compare_digest(given.encode(), f"sha256={expected}".encode())
 
     @staticmethod
-    def parse_event(payload: bytes, headers: Mapping[str, str]) -> Event:
+    def parse_event(payload: bytes, headers: Mapping[str, str]) -> WebhookEvent:
         callback = decode_event(payload, _Callback)
         if (run := callback.update()) is None:
             raise InvalidEvent("An event needs start_date or end_date.")
-        return Event(run=run, is_vague=callback.start_date is None, env=callback.env)
+        return WebhookEvent(run=run, needs_look_up=callback.start_date is None, env=callback.env)
 
     def fetch_run_detail(self, pipeline: str, run_id: str) -> RunUpdate | None:
         return self._api.get(f"dags/{quote(pipeline, safe='')}/dagRuns/{quote(run_id, safe='')}", _DagRun).update()
@@ -84,7 +84,7 @@ class AirflowProvider(OrchestrationProvider[AirflowConnection]):
         query = f"updated_at_gte={since:%Y-%m-%dT%H:%M:%S}Z&order_by=id&limit={_PAGE_SIZE}"
         offset = 0
         while True:
-            page = self._api.get(f"dags/~/dagRuns?{query}&offset={offset}", _Page)
+            page = self._api.get(f"dags/~/dagRuns?{query}&offset={offset}", _DagRunsPage)
             yield from filter(None, (run.update() for run in page.dag_runs))
             offset += len(page.dag_runs)  # Airflow may cut a page short of the limit.
             if not page.dag_runs or offset >= page.total_entries:

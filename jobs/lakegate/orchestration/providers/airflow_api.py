@@ -7,10 +7,10 @@ import msgspec
 import requests
 from msgspec import Struct
 
-from lakegate.contracts.orchestration import AirflowConnection
-from lakegate.fabric.errors import NoReply, Refused
-from lakegate.fabric.http import TIMEOUT_SECONDS, retrying_session
-from lakegate.fabric.secrets import Secrets
+from lakegate.config.orchestration import AirflowConnection
+from lakegate.fabric.client.errors import NoReply, Refused
+from lakegate.fabric.client.http import TIMEOUT_SECONDS, retrying_session
+from lakegate.fabric.client.secrets import Secrets
 from lakegate.orchestration.errors import ProviderError
 
 Model = TypeVar("Model")

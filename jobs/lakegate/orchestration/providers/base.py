@@ -1,4 +1,4 @@
-"""What Lakegate needs of an orchestrator."""
+"""The interface that each orchestrator implements: parsing its webhook events, and polling its API."""
 
 import json
 from abc import ABC, abstractmethod
@@ -9,13 +9,13 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from lakegate.contracts.orchestration import Connection
-from lakegate.fabric.secrets import Secrets
-from lakegate.fabric.tokens import Tokens
+from lakegate.config.orchestration import ConnectionSettings
+from lakegate.fabric.client.secrets import Secrets
+from lakegate.fabric.client.tokens import Tokens
 from lakegate.orchestration.errors import InvalidEvent, NotJson
-from lakegate.orchestration.model import Event, RunUpdate
+from lakegate.orchestration.model import RunUpdate, WebhookEvent
 
-Settings = TypeVar("Settings", bound=Connection)
+Settings = TypeVar("Settings", bound=ConnectionSettings)
 Model = TypeVar("Model")
 
 
@@ -23,7 +23,7 @@ Model = TypeVar("Model")
 class Credentials:
     secrets: Secrets
     sign_in: Callable[[], Tokens]
-    """To Azure. It is called on first use, so that a server which needs no Azure needs no sign-in."""
+    """Signs in to Azure. It is called on first use, so a server that does not use Azure never signs in."""
 
 
 class OrchestrationProvider(ABC, Generic[Settings]):
@@ -40,12 +40,12 @@ class OrchestrationProvider(ABC, Generic[Settings]):
 
     @staticmethod
     @abstractmethod
-    def parse_event(payload: bytes, headers: Mapping[str, str]) -> Event:
+    def parse_event(payload: bytes, headers: Mapping[str, str]) -> WebhookEvent:
         """Raises `NotJson` or `InvalidEvent`."""
 
     @abstractmethod
     def fetch_run_detail(self, pipeline: str, run_id: str) -> RunUpdate | None:
-        """None while the orchestrator has nothing to tell of the run."""
+        """None while the orchestrator has no information on the run."""
 
     @abstractmethod
     def list_recent_runs(self, since: datetime) -> Iterator[RunUpdate]:

@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 from functools import cached_property
 from urllib.parse import quote
 
-from lakegate.contracts.orchestration import FabricConnection
+from lakegate.config.orchestration import FabricConnection
 from lakegate.contracts.scalars import as_utc
-from lakegate.fabric.errors import NotFound
-from lakegate.fabric.items import Directory, Item
-from lakegate.fabric.jobs import GRACE_SECONDS, JobState, job_history
-from lakegate.fabric.rest import FabricApi
+from lakegate.fabric.client.errors import NotFound
+from lakegate.fabric.client.items import Item, ItemResolver
+from lakegate.fabric.client.jobs import GRACE_SECONDS, JobState, job_history
+from lakegate.fabric.client.rest import FabricApi
 from lakegate.orchestration.errors import InvalidEvent
-from lakegate.orchestration.model import Event, RunState, RunUpdate, utc
+from lakegate.orchestration.model import RunState, RunUpdate, WebhookEvent, utc
 from lakegate.orchestration.providers.base import OrchestrationProvider
 
 _ITEM_TYPE = "DataPipeline"
@@ -33,17 +33,17 @@ class FabricProvider(OrchestrationProvider[FabricConnection]):
         return False
 
     @staticmethod
-    def parse_event(payload: bytes, headers: Mapping[str, str]) -> Event:
+    def parse_event(payload: bytes, headers: Mapping[str, str]) -> WebhookEvent:
         raise InvalidEvent("Fabric pipelines send no events. They are polled.")
 
     def fetch_run_detail(self, pipeline: str, run_id: str) -> RunUpdate | None:
-        item = Directory(self._api).item(self.connection.workspace, _ITEM_TYPE, pipeline)
+        item = ItemResolver(self._api).item(self.connection.workspace, _ITEM_TYPE, pipeline)
         return _update(item, self._api.get(f"{item.path}/jobs/instances/{quote(run_id, safe='')}", JobState))
 
     def list_recent_runs(self, since: datetime) -> Iterator[RunUpdate]:
-        directory, workspace = Directory(self._api), self.connection.workspace  # A new one, to see new pipelines.
-        named = [directory.item(workspace, _ITEM_TYPE, name) for name in self.connection.pipelines]
-        for item in named or directory.items(workspace, _ITEM_TYPE):
+        resolver, workspace = ItemResolver(self._api), self.connection.workspace  # A new one, to see new pipelines.
+        named = [resolver.item(workspace, _ITEM_TYPE, name) for name in self.connection.pipelines]
+        for item in named or resolver.items(workspace, _ITEM_TYPE):
             with suppress(NotFound):  # It was deleted after it was listed.
                 runs = filter(None, (_update(item, job) for job in job_history(self._api, item)))
                 # A job that was cancelled may have no end, and so nothing that says how new that is.

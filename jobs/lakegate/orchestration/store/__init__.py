@@ -1,14 +1,14 @@
-"""Everything that must outlive a process. Any call may raise `StoreUnavailable`."""
+"""The orchestration database, with all state that must outlive a process. Any call may raise `StoreUnavailable`."""
 
 import os
 
 from sqlalchemy import URL
 
+from lakegate.config.settings import Settings
 from lakegate.contracts import Metadata
-from lakegate.contracts.settings import Settings
-from lakegate.fabric.secrets import Secrets
-from lakegate.orchestration.store.alerts import OwedAlerts
-from lakegate.orchestration.store.bindings import Bindings, mirror_file
+from lakegate.fabric.client.secrets import Secrets
+from lakegate.orchestration.store.alerts import PendingAlerts
+from lakegate.orchestration.store.bindings import Bindings, sync_with_settings
 from lakegate.orchestration.store.database import Database, StoreUnavailable
 from lakegate.orchestration.store.polls import Polls
 from lakegate.orchestration.store.runs import Runs
@@ -19,12 +19,12 @@ __all__ = ["Store", "StoreUnavailable", "open_store"]
 
 class Store:
     def __init__(self, url: str | URL, settings: Settings) -> None:
-        self.database = Database(url, lambda connection: mirror_file(connection, settings.orchestration))
+        self.database = Database(url, lambda connection: sync_with_settings(connection, settings.orchestration))
         self.bindings = Bindings(self.database, settings)
         self.runs = Runs(self.database, settings.orchestration)
         self.triggers = Triggers(self.database)
         self.polls = Polls(self.database, settings.orchestration)
-        self.alerts = OwedAlerts(self.database)
+        self.alerts = PendingAlerts(self.database)
 
 
 def open_store(metadata: Metadata, secrets: Secrets | None = None) -> Store:

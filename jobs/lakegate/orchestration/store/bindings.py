@@ -5,8 +5,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection, delete, func, select
 
-from lakegate.contracts.orchestration import NO_ENV, BindingEntry, Orchestration, Provider
-from lakegate.contracts.settings import Settings
+from lakegate.config.orchestration import NO_ENV, BindingEntry, Orchestration, Provider
+from lakegate.config.settings import Settings
 from lakegate.errors import UsageError
 from lakegate.orchestration.model import MAX_NAME_LENGTH, Binding, is_name
 from lakegate.orchestration.store.database import Database, insert
@@ -26,9 +26,9 @@ class Bindings:
         pipeline = runs.provider, runs.env, runs.pipeline_or_dag_id
         with self._database.transaction() as connection:
             rows = connection.execute(select(trigger_bindings).order_by(*_KEY)).all()
-            sightings = connection.execute(select(*pipeline, func.max(runs.updated_at)).group_by(*pipeline))
+            latest_runs = connection.execute(select(*pipeline, func.max(runs.updated_at)).group_by(*pipeline))
             seen: dict[tuple[str, str], dict[str, datetime]] = defaultdict(dict)
-            for provider, env, name, newest in sightings:
+            for provider, env, name, newest in latest_runs:
                 seen[provider, name.lower()][env] = newest
         return [
             Binding(
@@ -85,8 +85,8 @@ def bound_suites(connection: Connection, provider: Provider, env: str, pipeline:
     return sorted({row.suite for row in rows if row.pipeline_or_dag_id.lower() == pipeline.lower()})
 
 
-def mirror_file(connection: Connection, orchestration: Orchestration) -> None:
-    """Make the read-only bindings those of lakegate.yml."""
+def sync_with_settings(connection: Connection, orchestration: Orchestration) -> None:
+    """Replace the read-only bindings with those in lakegate.yml."""
     wanted = [_row(entry) for entry in orchestration.bindings]
     for row in connection.execute(select(trigger_bindings).where(trigger_bindings.c.read_only)).mappings().all():
         if {name: row[name] for name in _KEY} not in wanted:

@@ -27,13 +27,13 @@ class Database:
         self._engine = _engine(url)
         self._prepare = prepare
         self._is_ready = False
-        self._getting_ready = Lock()
+        self._initializing = Lock()
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         try:
             if not self._is_ready:
-                self._get_ready()
+                self._initialize()
             with self._engine.begin() as connection:
                 yield connection
         except (exc.DBAPIError, exc.TimeoutError) as error:
@@ -42,9 +42,9 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
-    def _get_ready(self) -> None:
-        """One thread does it for all. If each took its turn, the last would time out on the migrations' lock."""
-        if not self._getting_ready.acquire(timeout=WAIT_SECONDS):
+    def _initialize(self) -> None:
+        """One thread migrates for all. If each did so in turn, the last would time out on the migration lock."""
+        if not self._initializing.acquire(timeout=WAIT_SECONDS):
             raise StoreUnavailable("The store cannot be used: it is still being opened.")
         try:
             if not self._is_ready:
@@ -53,7 +53,7 @@ class Database:
                     self._prepare(connection)
                 self._is_ready = True
         finally:
-            self._getting_ready.release()
+            self._initializing.release()
 
     def _reason(self, error: Exception) -> str:
         if not isinstance(error, exc.DBAPIError):

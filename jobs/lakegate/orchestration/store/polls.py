@@ -4,15 +4,15 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection, Update, select, update
 
-from lakegate.contracts.orchestration import Orchestration, Provider
-from lakegate.orchestration.model import OwedAlert, PollStatus
+from lakegate.config.orchestration import Orchestration, Provider
+from lakegate.orchestration.model import PendingAlert, PollStatus
 from lakegate.orchestration.store.alerts import add_alert
 from lakegate.orchestration.store.database import Database, insert
 from lakegate.orchestration.store.schema import polls
 
 FIRST_LOOK_BACK = timedelta(hours=1)
-SHORTEST_PAUSE = timedelta(seconds=10)
-"""Between two polls of one connection, however many alerts ask for one."""
+MIN_POLL_INTERVAL = timedelta(seconds=10)
+"""The least time between two polls of one connection, however many events ask for one."""
 _FAILURES_BEFORE_ALERT = 3
 
 
@@ -54,9 +54,12 @@ class Polls:
             return watermark
 
     def begin_if_due(self, provider: Provider, env: str, *, on_timer: bool) -> datetime | None:
-        """As `begin`, for the one process that gets a poll which was requested or, `on_timer`, whose time has come."""
+        """Like `begin`, but only if a poll was requested or, with `on_timer`, is due.
+
+        Only one process gets each poll.
+        """
         now, last = datetime.now(UTC), polls.c.attempted_at
-        due = polls.c.is_requested & (last.is_(None) | (last <= now - SHORTEST_PAUSE))
+        due = polls.c.is_requested & (last.is_(None) | (last <= now - MIN_POLL_INTERVAL))
         if on_timer:
             due |= last.is_(None) | (last <= now - self._interval)
         with self._database.transaction() as connection:
@@ -74,7 +77,7 @@ class Polls:
             counting = _updating(connection, provider, env).values(failures=polls.c.failures + 1, error=error)
             row = connection.execute(counting.returning(polls)).one()
             if row.failures == _FAILURES_BEFORE_ALERT:
-                alert = OwedAlert(
+                alert = PendingAlert(
                     key=f"poll/{provider}/{env}/{row.attempted_at.isoformat()}",
                     type="polling_failed",
                     env=env,

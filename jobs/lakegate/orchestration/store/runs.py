@@ -1,4 +1,4 @@
-"""Recording sightings of pipeline runs. A run, and the triggers or the alert that it is owed, commit together."""
+"""Records updates of pipeline runs. A run commits together with the triggers or the alert that it causes."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,8 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import Connection, Row, select, update
 
-from lakegate.contracts.orchestration import Orchestration, Provider
-from lakegate.orchestration.model import OwedAlert, PipelineRun, RunState, RunUpdate, Trigger
+from lakegate.config.orchestration import Orchestration, Provider
+from lakegate.orchestration.model import PendingAlert, PipelineRun, RunState, RunUpdate, Trigger
 from lakegate.orchestration.store.alerts import add_alert
 from lakegate.orchestration.store.bindings import bound_suites
 from lakegate.orchestration.store.database import Database, insert
@@ -31,23 +31,24 @@ class Runs:
     def record(
         self, provider: Provider, env: str, seen: RunUpdate, *, is_current: bool = False, look_up: bool = False
     ) -> list[str]:
-        """Safe to repeat, in any order and from many processes. Returns the suites that this call triggered.
+        """Record an update, and return the suites that it triggered.
 
-        `is_current` says that the orchestrator has only just been asked. `look_up` has it asked until the run ends.
+        It is idempotent, in any order and from many processes. `is_current` means that the update has just come from
+        the orchestrator's API. With `look_up`, that API is asked about the run until it ends.
         """
         with self._database.transaction() as connection:
             stored = _locked_row(connection, provider, env, seen)
             this = update(pipeline_runs).where(_COLUMNS.id == stored.id)
-            is_disputed = seen.attempt == stored.attempt and seen.state != stored.state
-            if is_current and is_disputed and RunState(stored.state).is_final:
+            is_conflicting = seen.attempt == stored.attempt and seen.state != stored.state
+            if is_current and is_conflicting and RunState(stored.state).is_final:
                 # When a person overturns an outcome in Airflow, none of the run's times moves.
                 seen = replace(seen, updated_at=max(datetime.now(UTC), stored.updated_at + _INSTANT))
             if is_newer := _rank(seen) > _rank(stored):
-                connection.execute(this.values(_changing(seen)))
+                connection.execute(this.values(_mutable_columns(seen)))
             if look_up:
                 connection.execute(this.values(look_up_at=datetime.now(UTC), look_ups_left=_LOOK_UPS))
             # An earlier attempt's outcome still counts. One that its own attempt has since overturned does not.
-            if is_disputed and not is_newer:
+            if is_conflicting and not is_newer:
                 return []
             if seen.state is RunState.SUCCEEDED:
                 suites = bound_suites(connection, provider, env, seen.pipeline)
@@ -88,22 +89,22 @@ def _locked_row(connection: Connection, provider: Provider, env: str, seen: RunU
     # Looking first keeps each repeat from using up an id.
     if row := connection.execute(locked).first():
         return row
-    connection.execute(insert(connection, pipeline_runs).values(key | _changing(seen)).on_conflict_do_nothing())
+    connection.execute(insert(connection, pipeline_runs).values(key | _mutable_columns(seen)).on_conflict_do_nothing())
     return connection.execute(locked).one()
 
 
 def _rank(run: RunUpdate | Row[Any]) -> tuple[datetime, bool, datetime]:
-    """A later attempt wins. Within one, an end wins whatever the clocks say, and then the newer time."""
+    """A later attempt wins. Within one attempt a final state wins, whatever the clocks say, and then the later time."""
     return run.attempt, RunState(run.state).is_final, run.updated_at
 
 
-def _changing(seen: RunUpdate) -> dict[str, Any]:
+def _mutable_columns(seen: RunUpdate) -> dict[str, Any]:
     return {name: getattr(seen, name) for name in ("state", "attempt", "updated_at", "started_at", "ended_at")}
 
 
-def _failure(stored: Row[Any], seen: RunUpdate, suites: list[str]) -> OwedAlert:
+def _failure(stored: Row[Any], seen: RunUpdate, suites: list[str]) -> PendingAlert:
     unchecked = f" No check was started for {listed(suites)}." if suites else ""
-    return OwedAlert(
+    return PendingAlert(
         key=f"run/{stored.id}/{seen.attempt.astimezone(UTC).isoformat()}",
         type="pipeline_failed",
         env=stored.env,

@@ -19,7 +19,7 @@ from sqlalchemy import (
 )
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcDateTime(TypeDecorator[datetime]):
     """SQLite keeps no zone, and PostgreSQL answers in the session's."""
 
     impl = DateTime(timezone=True)
@@ -43,11 +43,11 @@ pipeline_runs = Table(
     Column("pipeline_or_dag_id", Text, nullable=False),
     Column("provider_run_id", Text, nullable=False),
     Column("state", Text, nullable=False),
-    Column("attempt", Moment, nullable=False),
-    Column("updated_at", Moment, nullable=False, index=True),
-    Column("started_at", Moment),
-    Column("ended_at", Moment),
-    Column("look_up_at", Moment, index=True),
+    Column("attempt", UtcDateTime, nullable=False),
+    Column("updated_at", UtcDateTime, nullable=False, index=True),
+    Column("started_at", UtcDateTime),
+    Column("ended_at", UtcDateTime),
+    Column("look_up_at", UtcDateTime, index=True),
     Column("look_ups_left", Integer, nullable=False, default=0),
     UniqueConstraint("provider", "env", "pipeline_or_dag_id", "provider_run_id", name="uq_pipeline_runs"),
 )
@@ -71,12 +71,12 @@ triggers = Table(
     TABLES,
     Column("id", Integer, primary_key=True),
     Column("pipeline_run_id", ForeignKey("pipeline_runs.id"), nullable=False),
-    Column("attempt", Moment, nullable=False),
+    Column("attempt", UtcDateTime, nullable=False),
     Column("suite", Text, nullable=False),
     Column("check_run_id", Text, nullable=False),
     Column("state", Text, nullable=False),
-    Column("created_at", Moment, nullable=False),
-    Column("due_at", Moment, index=True),
+    Column("created_at", UtcDateTime, nullable=False),
+    Column("due_at", UtcDateTime, index=True),
     Column("tries", Integer, nullable=False, default=0),
     Column("note", Text),
     Column("status", Text),
@@ -89,10 +89,10 @@ polls = Table(
     TABLES,
     Column("provider", Text, primary_key=True),
     Column("env", Text, primary_key=True),
-    Column("watermark", Moment, nullable=False),
+    Column("watermark", UtcDateTime, nullable=False),
     Column("is_requested", Boolean, nullable=False, default=False),
-    Column("attempted_at", Moment),
-    Column("succeeded_at", Moment),
+    Column("attempted_at", UtcDateTime),
+    Column("succeeded_at", UtcDateTime),
     Column("failures", Integer, nullable=False, default=0),
     Column("error", Text),
 )
@@ -106,9 +106,9 @@ alerts = Table(
     Column("title", Text, nullable=False),
     Column("detail", Text, nullable=False),
     Column("suites", JSON, nullable=False),
-    Column("created_at", Moment, nullable=False),
-    Column("due_at", Moment, index=True),
+    Column("created_at", UtcDateTime, nullable=False),
+    Column("due_at", UtcDateTime, index=True),
     Column("tries", Integer, nullable=False, default=0),
     Column("reached", JSON, nullable=False),
-    Column("sent_at", Moment),
+    Column("sent_at", UtcDateTime),
 )

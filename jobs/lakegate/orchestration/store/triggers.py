@@ -1,4 +1,4 @@
-"""The suites that are owed. One process at a time holds a trigger, on a lease that runs out if that process dies."""
+"""The queue of suites to check. One process at a time has a trigger, on a lease that expires if the process dies."""
 
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
@@ -8,7 +8,7 @@ from uuid import uuid4
 from sqlalchemy import Connection, Row, select, update
 
 from lakegate.errors import LakegateError
-from lakegate.orchestration.model import OwedAlert, Trigger, TriggerState
+from lakegate.orchestration.model import PendingAlert, Trigger, TriggerState
 from lakegate.orchestration.store.alerts import add_alert
 from lakegate.orchestration.store.database import Database, insert
 from lakegate.orchestration.store.schema import pipeline_runs, triggers
@@ -25,7 +25,7 @@ class LeaseLost(LakegateError):
 
 
 class Triggers:
-    """Each method but `take` raises `LeaseLost` unless the trigger is still held under the same try."""
+    """Each method but `take` raises `LeaseLost` unless the trigger is still leased under the same try."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -38,29 +38,29 @@ class Triggers:
         with self._database.transaction() as connection:
             if (row := connection.execute(oldest).first()) is None:
                 return None
-            held = {"state": TriggerState.RUNNING, "due_at": now + LEASE, "tries": row.tries + 1}
-            connection.execute(update(triggers).where(triggers.c.id == row.id).values(held))
+            leased = {"state": TriggerState.RUNNING, "due_at": now + LEASE, "tries": row.tries + 1}
+            connection.execute(update(triggers).where(triggers.c.id == row.id).values(leased))
             return _trigger(connection.execute(_WITH_PARENT.where(triggers.c.id == row.id)).one())
 
     def renew(self, trigger: Trigger) -> None:
         self._change(trigger, due_at=datetime.now(UTC) + LEASE)
 
-    def write_note(self, trigger: Trigger, note: str) -> None:
+    def save_progress(self, trigger: Trigger, note: str) -> None:
         self._change(trigger, note=note, due_at=datetime.now(UTC) + LEASE)
 
     def finish(self, trigger: Trigger, status: Status) -> None:
         self._change(trigger, state=TriggerState.FINISHED, status=status, due_at=None, error=None, note=None)
 
-    def put_off(self, trigger: Trigger, pause: timedelta, error: str) -> None:
+    def retry_later(self, trigger: Trigger, pause: timedelta, error: str) -> None:
         self._change(trigger, state=TriggerState.PENDING, due_at=datetime.now(UTC) + pause, error=error)
 
-    def fail(self, trigger: Trigger, error: str, alert: OwedAlert) -> None:
+    def fail(self, trigger: Trigger, error: str, alert: PendingAlert) -> None:
         self._change(trigger, alert, state=TriggerState.FAILED, due_at=None, error=error, note=None)
 
-    def _change(self, trigger: Trigger, alert: OwedAlert | None = None, **values: Any) -> None:
-        held = update(triggers).filter_by(id=trigger.id, tries=trigger.tries, state=TriggerState.RUNNING)
+    def _change(self, trigger: Trigger, alert: PendingAlert | None = None, **values: Any) -> None:
+        leased = update(triggers).filter_by(id=trigger.id, tries=trigger.tries, state=TriggerState.RUNNING)
         with self._database.transaction() as connection:
-            if not connection.execute(held.values(values)).rowcount:
+            if not connection.execute(leased.values(values)).rowcount:
                 raise LeaseLost(f"Another process has taken over check {trigger.check_run_id}.")
             if alert:
                 add_alert(connection, alert)

@@ -2,41 +2,41 @@
 
 from fastapi import FastAPI
 
-from lakegate.api.monitoring.monitor import Monitor
 from lakegate.contracts import Metadata
 from lakegate.orchestration.store import Store
 from lakegate.server.dashboard.access import Access
 from lakegate.server.dashboard.evidence_pages import EvidencePages
+from lakegate.server.dashboard.queries.evidence import EvidenceQueries
 from lakegate.server.dashboard.rendering import Renderer
-from lakegate.server.dashboard.signing_in import SigningIn, go_home
-from lakegate.server.dashboard.site import Site, Source
+from lakegate.server.dashboard.routing import DataSource, PageRouter
+from lakegate.server.dashboard.sign_in import SignInPages, redirect_to_root
 from lakegate.server.dashboard.store_pages import StorePages
 
 
 def mount(app: FastAPI, *, metadata: Metadata, env: str | None, lakehouse: str | None, store: Store, host: str) -> None:
     """Add the pages to `app`. Raises `UsageError` if `host` is beyond loopback and no token is set."""
     access = Access(host)
-    monitor = Monitor(metadata, env, lakehouse)
+    queries = EvidenceQueries(metadata, env, lakehouse)
     renderer = Renderer(
         contracts=metadata.contracts,
-        environment=monitor.environment,
+        environment=queries.environment,
         needs_token=access.needs_token,
-        stale_after=monitor.stale_after,
+        stale_after=queries.stale_after,
     )
-    site, door = Site(app, access, renderer), SigningIn(access, renderer)
-    site.add("GET", "/static/{name}", lambda request, _: renderer.asset(request.path_params["name"]))
-    site.add("GET", "/sign-in", go_home)
-    site.add("POST", "/sign-in", door.sign_in)
-    site.add("POST", "/sign-out", door.sign_out)
+    router, sign_in = PageRouter(app, access, renderer), SignInPages(access, renderer)
+    router.add("GET", "/static/{name}", lambda request, _: renderer.asset(request.path_params["name"]))
+    router.add("GET", "/sign-in", redirect_to_root)
+    router.add("POST", "/sign-in", sign_in.sign_in)
+    router.add("POST", "/sign-out", sign_in.sign_out)
 
-    pages, evidence = EvidencePages(metadata, monitor, store, renderer), Source("The evidence", renderer)
-    site.add("GET", "/", pages.tables, evidence)
-    site.add("GET", "/tables/{table:path}", pages.table, evidence)
-    site.add("GET", "/runs", pages.runs, evidence)
-    site.add("GET", "/runs/{run_id}", pages.run, evidence)
+    pages, evidence = EvidencePages(metadata, queries, store, renderer), DataSource("The evidence", renderer)
+    router.add("GET", "/", pages.tables, evidence)
+    router.add("GET", "/tables/{table:path}", pages.table, evidence)
+    router.add("GET", "/runs", pages.runs, evidence)
+    router.add("GET", "/runs/{run_id}", pages.run, evidence)
 
-    panel, database = StorePages(metadata.settings, store, renderer), Source("The store", renderer)
-    site.add("GET", "/orchestration", panel.orchestration, database)
-    site.add("GET", "/bindings", panel.bindings, database)
-    site.add("POST", "/bindings", panel.add, database)
-    site.add("POST", "/bindings/{id:int}/remove", panel.remove, database)
+    store_pages, database = StorePages(metadata.settings, store, renderer), DataSource("The store", renderer)
+    router.add("GET", "/orchestration", store_pages.orchestration, database)
+    router.add("GET", "/bindings", store_pages.bindings, database)
+    router.add("POST", "/bindings", store_pages.add, database)
+    router.add("POST", "/bindings/{id:int}/remove", store_pages.remove, database)

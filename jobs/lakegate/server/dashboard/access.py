@@ -13,7 +13,7 @@ from lakegate.errors import UsageError
 TOKEN_VARIABLE = "LAKEGATE_DASHBOARD_TOKEN"
 COOKIE = "lakegate_session"
 SESSION_SECONDS = 14 * 24 * 3600
-_SHORTEST_TOKEN = 16
+_MIN_TOKEN_LENGTH = 16
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 
@@ -23,8 +23,8 @@ class Access:
         advice = 'Make one with: python -c "import secrets; print(secrets.token_urlsafe())"'
         if not self._token and not _is_loopback(host):
             raise UsageError(f"Listening on {host or 'every address'} needs a token in {TOKEN_VARIABLE}. {advice}")
-        if 0 < len(self._token) < _SHORTEST_TOKEN:
-            raise UsageError(f"{TOKEN_VARIABLE} must have at least {_SHORTEST_TOKEN} characters. {advice}")
+        if 0 < len(self._token) < _MIN_TOKEN_LENGTH:
+            raise UsageError(f"{TOKEN_VARIABLE} must have at least {_MIN_TOKEN_LENGTH} characters. {advice}")
 
     @property
     def needs_token(self) -> bool:

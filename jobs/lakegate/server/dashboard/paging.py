@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
-from lakegate.server.dashboard.site import Fields
+from lakegate.server.dashboard.routing import Fields
 
 PAGE_SIZE = 100
 

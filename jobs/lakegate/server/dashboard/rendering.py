@@ -1,4 +1,4 @@
-"""Templates, and the few files that the pages link to."""
+"""Renders the dashboard's templates, and serves its static files."""
 
 import hashlib
 from datetime import UTC, datetime, timedelta
@@ -7,13 +7,11 @@ from pathlib import PurePath
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from lakegate.reports import run_summary
-from lakegate.reports.charts import compact
-from lakegate.wording import counted
+from lakegate.reports.templating import template_environment
+from lakegate.server.dashboard.charts import compact
 
 REFRESH_SECONDS = 30
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -23,24 +21,17 @@ class Renderer:
     def __init__(self, **shared: Any) -> None:
         """`shared` is given to every template."""
         self._assets = {file.name: file.read_bytes() for file in files(__package__).joinpath("static").iterdir()}
-        self._templates = Environment(
-            loader=PackageLoader(__package__),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
-        self._templates.filters |= {"ago": ago, "compact": compact, "counted": counted, "number": number, "span": span}
-        self._templates.globals |= {"asset": self._asset_url, "link": link, "summary": run_summary, **shared}
+        self._templates = template_environment(__package__)
+        self._templates.filters |= {"ago": ago, "compact": compact, "number": number, "span": span}
+        self._templates.globals |= {"asset": self._asset_url, "link": link, **shared}
 
     def page(self, template: str, request: Request, status: int = 200, **values: Any) -> Response:
-        frame = {
+        common = {
             "path": request.scope["path"],
             "now": datetime.now(UTC),
             "refresh": REFRESH_SECONDS if request.method == "GET" and status in (200, 404, 503) else 0,
         }
-        return HTMLResponse(self._templates.get_template(template).render(frame | values), status)
+        return HTMLResponse(self._templates.get_template(template).render(common | values), status)
 
     def problem(self, request: Request, status: int, title: str, detail: str) -> Response:
         return self.page("problem.html", request, status, problem=title, detail=detail)

@@ -3,14 +3,14 @@
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from lakegate.api.monitoring.pipelines import warnings_of
-from lakegate.contracts.orchestration import Provider
-from lakegate.contracts.settings import Settings
+from lakegate.config.orchestration import Provider
+from lakegate.config.settings import Settings
 from lakegate.errors import UsageError
 from lakegate.orchestration.store import Store
 from lakegate.server.dashboard.paging import PAGE_SIZE, Page, items_needed
+from lakegate.server.dashboard.queries.pipelines import warnings_of
 from lakegate.server.dashboard.rendering import Renderer
-from lakegate.server.dashboard.site import Fields
+from lakegate.server.dashboard.routing import Fields
 
 _FORM = ("provider", "pipeline", "env", "suite")
 

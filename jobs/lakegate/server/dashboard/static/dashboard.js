@@ -1,7 +1,7 @@
 // Keeps the page current. Everything works without this file, apart from that.
 
 const PERIOD = Number(document.body.dataset.refresh) * 1000;
-// Out of sight, the title and the icon still tell of trouble, at less cost to the lakehouse.
+// A hidden tab still shows a failure in its title and icon, but refreshes less often to spare the lakehouse.
 const PERIOD_WHEN_HIDDEN = 10 * PERIOD;
 let isFetching = false;
 let fetchedAt = Date.now();
@@ -38,19 +38,19 @@ function show(page) {
     page.getElementById(details.id)?.toggleAttribute("open", details.open);
   }
   const focused = document.activeElement;
-  const place = twinsOf(focused).indexOf(focused);
+  const place = similarElements(focused).indexOf(focused);
   const scrolled = document.querySelector(".lineage")?.scrollLeft;
   replace("main", page);
   replace("updated", page);
   document.querySelector(".lineage")?.scrollTo(scrolled, 0);
-  twinsOf(focused)[place]?.focus({ preventScroll: true });
+  similarElements(focused)[place]?.focus({ preventScroll: true });
 }
 
 function replace(id, page) {
   document.getElementById(id).replaceWith(page.getElementById(id));
 }
 
-function twinsOf(element) {
+function similarElements(element) {
   const target = element.getAttribute("href");
   return [...document.getElementsByTagName(element.localName)].filter((each) => each.getAttribute("href") === target);
 }

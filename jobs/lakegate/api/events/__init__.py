@@ -1,1 +1,0 @@
-"""Joins events to the runs that they tell of, and to the table that records them."""

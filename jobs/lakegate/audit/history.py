@@ -1,0 +1,59 @@
+"""The queries of `lakegate history`. A mistyped table or check is an error, and not an empty result."""
+
+from typing import Any
+
+from lakegate.contracts import Metadata
+from lakegate.contracts.rules import rules_of
+from lakegate.errors import UsageError
+from lakegate.evidence.history import named_run, table_history
+from lakegate.evidence.records import Records, equal
+from lakegate.evidence.tables import DispositionRow, PublicationRow, RunRow
+from lakegate.publishing.attempt import AttemptKind, AttemptStep, read_attempt
+from lakegate.results import housekeeping
+from lakegate.results.history import MovedRows, RunRecord, TableRun
+from lakegate.wording import did_you_mean
+
+CHECK = "check"
+KINDS_WITH_CHECKS = (CHECK, AttemptKind.PUBLISH.value, AttemptKind.REPLAY.value)
+RUN_KINDS = (CHECK, *(kind.value for kind in AttemptKind), housekeeping.KIND)
+
+
+def run_record(records: Records, start_of_id: str) -> RunRecord:
+    run = named_run(records, start_of_id)
+    if run.kind not in list(AttemptKind):
+        return RunRecord(run=run)
+    own = equal(run_id=run.run_id)
+    endings = records.rows(PublicationRow, own, f"state <> '{AttemptStep.INTENT}'")
+    attempt = read_attempt(endings[0].attempt) if endings else None
+    return RunRecord(
+        run=run,
+        by=attempt.by if attempt else None,
+        receipt=attempt.receipt if attempt and run.tables else None,
+        dispositions=tuple(map(_moved, attempt.disposition_rows() if attempt else ())),
+    )
+
+
+def runs_of_table(
+    records: Records, metadata: Metadata, table: str, check: str | None, **filters: Any
+) -> list[TableRun]:
+    """A name that is no longer in the contracts is fine, if it has a run on record."""
+    if runs := table_history(records, table, check=check, **filters):
+        return runs
+    contract = metadata.contracts.get(table)
+    if contract is None and not table_history(records, table, limit=1):
+        raise UsageError(f"{table} has no contract and no run on record.{did_you_mean(table, metadata.contracts)}")
+    names = [rule.name for rule in rules_of(contract)] if contract else []
+    if check and check.lower() not in map(str.lower, names) and not table_history(records, table, check=check, limit=1):
+        raise UsageError(f"{table} has no check {check}, now or on record.{did_you_mean(check, names)}")
+    return []
+
+
+def nothing_recorded(records: Records) -> str | None:
+    """A message if the lakehouse has no evidence at all, and otherwise None."""
+    if records.version(RunRow) is None:
+        return f"No run is on record in {records.resolver.evidence_root}. Is that the right lakehouse?"
+    return None
+
+
+def _moved(row: DispositionRow) -> MovedRows:
+    return MovedRows(**{name: getattr(row, name) for name in MovedRows.__struct_fields__})

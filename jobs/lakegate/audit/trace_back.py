@@ -1,0 +1,60 @@
+"""Traces a table version upstream: to the job that wrote it, to the versions that the job read, and so on."""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from lakegate.audit.versions import VersionRead, Versions, VersionWrite
+from lakegate.results.trace import Input, Trace, TraceStep
+
+
+def trace_back(versions: Versions, start: VersionWrite) -> Trace:
+    indexes = {_key(start): 0}
+    level = [(start, frozenset([start.table]))]
+    steps: list[TraceStep] = []
+    while level:
+        # A query costs much the same however many versions it asks for, so each level makes one.
+        reads = list({read for written, path in level for read in _reads(written, path)})
+        behind = dict(zip(reads, versions.behind(reads), strict=True))
+        versions.of_runs([run_id for written, _ in level for run_id in written.replayed_runs])
+        next_level = []
+        for written, path in level:
+            inputs = []
+            for read, source in _inputs(versions, written, behind):
+                if source and _key(source) not in indexes:
+                    indexes[_key(source)] = len(indexes)
+                    next_level.append((source, path | {source.table}))
+                inputs.append(replace(read, step=indexes[_key(source)] if source else None))
+            # A write that is not in the ledger is itself a gap, so the gaps before it add nothing.
+            commit = written.commit if written.attempt else None
+            gaps = versions.commits(written.table).outside_before(commit.version) if commit else []
+            steps.append(replace(versions.step(written), inputs=tuple(inputs), earlier_gaps=tuple(gaps)))
+        level = next_level
+    return Trace(
+        direction="back", table=start.table, version=start.version, steps=tuple(steps), notes=tuple(versions.notes)
+    )
+
+
+def _reads(written: VersionWrite, path: frozenset[str]) -> list[VersionRead]:
+    """Returns the versions that a write read. A table that feeds itself is followed only once, not to its start."""
+    return [
+        VersionRead(edge.source, edge.version, written.at)
+        for edge in written.sources
+        if edge.version is not None and written.at and edge.source not in path
+    ]
+
+
+def _inputs(
+    versions: Versions, written: VersionWrite, behind: dict[VersionRead, VersionWrite]
+) -> Iterator[tuple[Input, VersionWrite | None]]:
+    for edge in written.sources:
+        source = None
+        if edge.version is not None and written.at:
+            source = behind.get(VersionRead(edge.source, edge.version, written.at))
+        yield Input(table=edge.source, version=edge.version, how=edge.how), source
+    for origin in map(VersionWrite.by, versions.of_runs(written.replayed_runs).values()):
+        yield Input(table=origin.table, version=origin.version, how="held"), origin
+
+
+def _key(written: VersionWrite) -> tuple[object, ...]:
+    return written.table, written.version, written.at

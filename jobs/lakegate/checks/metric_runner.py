@@ -1,0 +1,161 @@
+"""Computes metrics with as few Spark jobs as it can. Only single numbers come back to the driver."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from operator import call
+from typing import Any
+
+from lakegate.checks.great_expectations import run_expectation
+from lakegate.checks.metrics import (
+    BadKeys,
+    Count,
+    Expectation,
+    LastWrite,
+    Metric,
+    Query,
+    ScalarQuery,
+    over,
+    rows_where,
+    shares_scan,
+)
+from lakegate.checks.plan import CannotCheck
+from lakegate.contracts.sql import OWN_TABLE
+from lakegate.lakehouse import delta
+from lakegate.lakehouse.jvm.session import IsolatedSession
+from lakegate.lakehouse.parallel import parallel_map
+from lakegate.lakehouse.snapshots import Snapshot
+from lakegate.lakehouse.spark_errors import describe
+
+# Past about this many, the code that Spark generates for one aggregation is too large for the JVM to compile.
+AGGREGATES_PER_SCAN = 90
+# Up to this many rows, one more Spark job costs more than it can save.
+FEW_ROWS = 500_000
+# Up to this many, one task does it all, and nothing is shuffled.
+_ROWS_FOR_ONE_TASK = 200_000
+
+Task = Callable[[], dict[Metric, Any]]
+
+_WRITES_DATA = (
+    "operation RLIKE '^(WRITE|MERGE|UPDATE|STREAMING UPDATE|COPY INTO|CLONE|.* AS SELECT|CREATE OR REPLACE TABLE)$' "
+    "AND coalesce(operationMetrics['numSourceRows'], operationMetrics['numOutputRows'], "
+    "operationMetrics['numUpdatedRows'], operationMetrics['num_added_rows'], "
+    "if(operation = 'CREATE OR REPLACE TABLE', '0', 'unknown')) != '0'"
+)
+
+
+def are_few(rows: int | None) -> bool:
+    return rows is not None and rows <= FEW_ROWS
+
+
+def run_tasks(session: IsolatedSession, tasks: Iterable[Task]) -> dict[Metric, Any]:
+    return {metric: value for values in parallel_map(session.spark, call, tasks) for metric, value in values.items()}
+
+
+class MetricRunner:
+    """Computes metrics on the session's view `OWN_TABLE`."""
+
+    def __init__(
+        self,
+        session: IsolatedSession,
+        snapshot: Snapshot | None = None,
+        *,
+        rows: int | None = None,
+        view: str = OWN_TABLE,
+        materializes_keys: bool = True,
+    ) -> None:
+        """`view` is what the shared scan reads. `materializes_keys` keeps bad keys as views to join to."""
+        self._session = session
+        self._snapshot = snapshot
+        self._has_few_rows = are_few(rows)
+        self._is_one_task = self._has_few_rows and (rows or 0) <= _ROWS_FOR_ONE_TASK
+        self._scanned = view
+        self._materializes_keys = materializes_keys
+
+    def measure(self, metrics: Iterable[Metric]) -> dict[Metric, Any]:
+        """Each metric's value, or the error that it alone ran into."""
+        return run_tasks(self._session, self.tasks(metrics))
+
+    def tasks(self, metrics: Iterable[Metric]) -> list[Task]:
+        distinct = list(dict.fromkeys(metrics))
+        groups = self._scans([metric for metric in distinct if shares_scan(metric)])
+        groups += [[metric] for metric in distinct if not shares_scan(metric)]
+        return [partial(self._measure_isolating_errors, group) for group in groups]
+
+    def _scans(self, metrics: list[Any]) -> list[list[Any]]:
+        return [metrics[start : start + AGGREGATES_PER_SCAN] for start in range(0, len(metrics), AGGREGATES_PER_SCAN)]
+
+    def _measure_isolating_errors(self, group: list[Any]) -> dict[Metric, Any]:
+        """Halves a group that fails until the broken metric is alone."""
+        try:
+            return dict(zip(group, self._values(group), strict=True))
+        except Exception as error:
+            if len(group) == 1:
+                return {group[0]: CannotCheck(describe(error))}
+        middle = len(group) // 2
+        return self._measure_isolating_errors(group[:middle]) | self._measure_isolating_errors(group[middle:])
+
+    def _values(self, group: list[Any]) -> Iterable[Any]:
+        if shares_scan(metric := group[0]):
+            return self._scan(group)
+        match metric:
+            case Count():
+                return self._session.only_row(f"SELECT count(*) {rows_where(metric.condition)}")
+            case Query():
+                return [self._first_row(metric)]
+            case BadKeys():
+                return [self._rows_with(metric)]
+            case Expectation():
+                return [run_expectation(metric, self._session.spark.table(OWN_TABLE))]
+            case LastWrite():
+                return [self._last_write()]
+        raise TypeError(metric)
+
+    def _first_row(self, query: Query) -> tuple[Any, ...] | None:
+        frame = self._session.sql(query.sql)
+        # By position, as two columns may share a name.
+        numbered = frame.toDF(*(f"column_{index}" for index in range(len(frame.columns))))
+        rows = numbered.select(numbered.columns[: query.width]).take(2 if isinstance(query, ScalarQuery) else 1)
+        if len(rows) > 1:
+            raise CannotCheck("The query gave several rows. It should give one number.")
+        return next(map(tuple, rows), None)
+
+    def _scan(self, group: list[Any]) -> Iterable[Any]:
+        return self._session.only_row(f"SELECT {aggregates(group)} {rows_where(source=self._in_tasks(self._scanned))}")
+
+    def _scoped(self, query: str) -> str:
+        """A query about keys, as it is to be run."""
+        return over(self._in_tasks(OWN_TABLE), query)
+
+    def _in_tasks(self, view: str) -> str:
+        return f"(SELECT /*+ COALESCE(1) */ * FROM {view})" if self._is_one_task else view
+
+    def _rows_with(self, keys: BadKeys) -> int:
+        session, query = self._session, self._scoped(keys.sql)
+        if keys.prefilter and not self._has_few_rows:
+            candidates = keys.prefilter.candidates
+            if not session.materialize_as(candidates.view, session.sql(self._scoped(candidates.sql))):
+                session.define(keys.view, session.sql(query).toDF(*keys.columns).limit(0))
+                return 0
+            query = self._scoped(keys.prefilter.sql)
+        source = f"({query}) AS found({', '.join(keys.columns)})"
+        if self._materializes_keys:
+            if not session.materialize_as(keys.view, session.sql(f"SELECT * FROM {source}")):
+                return 0
+            source = keys.view
+        return int(session.only_row(f"SELECT sum({keys.column('bad_rows')}) FROM {source}")[0] or 0)
+
+    def _last_write(self) -> Any:
+        assert self._snapshot, "only a table at rest has a delivery time"
+        if self._snapshot.version is None:
+            files = self._session.spark.read.format("binaryFile").option("recursiveFileLookup", "true")
+            if self._snapshot.address.path is None:
+                raise CannotCheck("It is not a Delta table, so there is no record of when it was written.")
+            times = files.load(self._snapshot.address.path).selectExpr("modificationTime AS timestamp")
+        else:
+            commits = delta.history(self._session, self._snapshot.address)
+            times = commits.where(f"version <= {self._snapshot.version} AND {_WRITES_DATA}")
+        return times.selectExpr("max(unix_micros(timestamp))").collect()[0][0]
+
+
+def aggregates(group: Sequence[Any]) -> str:
+    return ", ".join(f"{each.sql} AS metric_{index}" for index, each in enumerate(group))

@@ -1,1 +1,0 @@
-"""Measuring a Delta table without reading what its statistics, or an earlier run, can tell."""

@@ -1,0 +1,1 @@
+"""`lakegate.yml`: the environments, event sinks and orchestrators of a project."""

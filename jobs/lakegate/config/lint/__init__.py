@@ -1,0 +1,1 @@
+"""Lint passes for `lakegate.yml`, which find the problems that only show once it is decoded."""

@@ -1,0 +1,1 @@
+"""The gate's report as text, Markdown and CI annotations."""

@@ -1,0 +1,1 @@
+"""`housekeep`: compaction and retention of the evidence tables."""

@@ -1,0 +1,197 @@
+"""What Delta knows of one version of a table: its protocol, its metadata and its files.
+
+Delta has no public API for these, so this reaches into its classes. Whoever uses it has a slower way to fall back on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import unquote, urlsplit
+
+from msgspec import Struct, json
+
+from lakegate.digest import digest
+from lakegate.lakehouse.jvm.session import as_active, frame_of
+from lakegate.lakehouse.statistics import Statistics, StoredNames, stored_names
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+MOST_FILES = 20_000
+# Up to this size, reading a whole table costs less than asking Spark which of its files to skip.
+_SMALL_TABLE_BYTES = 16 * 2**20
+
+
+class TooManyFiles(Exception):
+    pass
+
+
+class _Add(Struct, rename="camel"):
+    path: str
+    size: int
+    modification_time: int
+    partition_values: dict[str, str | None] = {}
+    stats: str | None = None
+    deletion_vector: dict[str, Any] | None = None
+
+    @property
+    def key(self) -> str:
+        return digest(self.path, self.size, self.modification_time, self.deletion_vector)
+
+    def statistics(self, names: StoredNames) -> Statistics:
+        deleted = self.deletion_vector["cardinality"] if self.deletion_vector else 0
+        return Statistics(self.stats, self.partition_values, deleted, names)
+
+
+@dataclass(frozen=True)
+class DataFile:
+    path: str
+    statistics: Statistics = field(repr=False)
+    position: int
+
+
+class DeltaState:
+    def __init__(self, snapshot: Any, session: SparkSession) -> None:
+        self._snapshot = snapshot
+        self._session = session
+        self._jvm: Any = session._jvm
+        self.version = int(snapshot.version())
+
+    @classmethod
+    def behind(cls, frame: DataFrame) -> Self | None:
+        """The version that a whole Delta table's DataFrame reads, or None if Delta does not tell."""
+        try:
+            plan = frame._jdf.queryExecution().analyzed()
+            while plan.nodeName() == "SubqueryAlias":
+                plan = plan.child()
+            return cls(plan.relation().location().getSnapshot(), frame.sparkSession)
+        except Exception:
+            return None
+
+    @classmethod
+    def under(cls, frame: DataFrame) -> Self | None:
+        """Like `behind`, but also where Spark pads `char` columns as it reads. `read` leaves that padding out."""
+        try:
+            relation = frame._jdf.queryExecution().analyzed().collectLeaves().head().relation()
+            return cls(relation.location().getSnapshot(), frame.sparkSession)
+        except Exception:
+            return None
+
+    @cached_property
+    def location(self) -> str:
+        return str(self._snapshot.deltaLog().dataPath().toString())
+
+    @cached_property
+    def protocol(self) -> dict[str, Any]:
+        return dict(json.decode(self._snapshot.protocol().json())["protocol"])
+
+    @cached_property
+    def metadata(self) -> dict[str, Any]:
+        return dict(json.decode(self._snapshot.metadata().json())["metaData"])
+
+    @cached_property
+    def identity(self) -> str:
+        """Differs whenever the rows may. A copied folder keeps its id, so the time of the commit counts too."""
+        return f"{self.metadata['id']}@{self.version}@{self._snapshot.timestamp()}"
+
+    @cached_property
+    def files(self) -> dict[str, DataFile]:
+        """By a key that tells nothing of the file, and changes whenever rows of it are deleted."""
+        root = urlsplit(self._snapshot.deltaLog().dataPath().toUri().toString()).path
+        names = stored_names(self.metadata)
+        return {
+            add.key: DataFile(_path(add.path, root), add.statistics(names), position)
+            for position, add in enumerate(self._decoded_adds)
+        }
+
+    @property
+    def lists_files_without_a_job(self) -> bool:
+        with suppress(Exception):
+            return self._listed_adds is not None
+        return False
+
+    def file_urls(self, table: DataFrame) -> list[str]:
+        """`table` reads this version. It is asked only if there are too many files to keep."""
+        with suppress(Exception):
+            paths = (add.path for add in self._decoded_adds)
+            return [unquote(path) if urlsplit(path).scheme else f"{self.location}/{unquote(path)}" for path in paths]
+        return table.inputFiles()
+
+    def deletion_vector_urls(self) -> list[str]:
+        """The files that say which rows were deleted. One file serves many data files."""
+        if "deletionVectors" not in self.protocol.get("readerFeatures", ()):
+            return []
+        with suppress(TooManyFiles):
+            vectors = ((position, add.deletion_vector) for position, add in enumerate(self._decoded_adds))
+            stored = {each["pathOrInlineDv"]: at for at, each in vectors if each and each["storageType"] != "i"}
+            root = self._snapshot.deltaLog().dataPath()
+            return [str(self._adds.get(at).deletionVector().absolutePath(root).toString()) for at in stored.values()]
+        return []
+
+    def load_transactions(self) -> None:
+        """Have Delta replay the log now, as it must before a commit that bears a transaction's number."""
+        self._snapshot.transactions()
+
+    def key_of(self, url: str) -> str:
+        """The key of the file that Spark calls `url`."""
+        return self._keys[_path(url)]
+
+    def read(self, keys: Collection[str]) -> DataFrame:
+        """The rows of some files, read by Delta, so with deletion vectors, column mapping and partition values."""
+        if len(keys) == len(self.files):
+            return self._read(self._adds)
+        return self._read([self._adds.get(position) for position in sorted(self.files[key].position for key in keys)])
+
+    def read_if_small(self) -> DataFrame | None:
+        """Every row, as a DataFrame for which Delta starts no job to choose files."""
+        with suppress(Exception):
+            if self._listed_adds is not None and self._checksum.tableSizeBytes() <= _SMALL_TABLE_BYTES:
+                return self._read(self._listed_adds)
+        return None
+
+    def _read(self, adds: Any) -> DataFrame:
+        nothing = getattr(self._jvm, "scala.Option").empty()
+        with as_active(self._session):
+            rows = self._snapshot.deltaLog().createDataFrame(
+                self._snapshot, self._jvm.PythonUtils.toSeq(adds), False, nothing
+            )
+        return frame_of(rows.queryExecution().analyzed(), self._session)
+
+    @cached_property
+    def _decoded_adds(self) -> list[_Add]:
+        mapper = getattr(self._jvm, "org.apache.spark.sql.delta.util.JsonUtils").mapper()
+        return json.decode(mapper.writeValueAsString(self._adds), type=list[_Add])
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        return {file.path: key for key, file in self.files.items()}
+
+    @cached_property
+    def _checksum(self) -> Any:
+        checksum = self._snapshot.checksumOpt()
+        return checksum.get() if checksum.isDefined() else None
+
+    @cached_property
+    def _listed_adds(self) -> Any:
+        """If a table has few files, its checksum file lists them, which saves Delta from replaying the log."""
+        if self._checksum is None or not (listed := self._checksum.allFiles()).isDefined():
+            return None
+        return getattr(self._jvm, "scala.collection.JavaConverters").seqAsJavaList(listed.get().toVector())
+
+    @cached_property
+    def _adds(self) -> Any:
+        if self._listed_adds is not None:
+            return self._listed_adds
+        adds = self._snapshot.allFiles().coalesce(1).takeAsList(MOST_FILES + 1)
+        if adds.size() > MOST_FILES:
+            raise TooManyFiles
+        return adds
+
+
+def _path(url: str, root: str = "") -> str:
+    path = urlsplit(url).path
+    return unquote(path if path.startswith("/") else f"{root}/{path}")

@@ -1,0 +1,1 @@
+"""Checking a suite of tables once, on local Spark or in Fabric."""

@@ -1,0 +1,1 @@
+"""Drafts a contract from data: `metrics.py` measures the table, and `draft.py` writes the rules that fit."""

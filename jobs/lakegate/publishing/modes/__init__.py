@@ -1,0 +1,1 @@
+"""The write modes, one in each file."""

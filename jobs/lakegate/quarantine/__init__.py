@@ -1,0 +1,1 @@
+"""The Delta tables that keep rejected rows, one for each governed table."""

@@ -1,0 +1,87 @@
+"""Column expressions, in one form for both SQL and Python."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from lakegate.contracts.datatypes import DataType
+from lakegate.scanner.model import SourceLine
+
+if TYPE_CHECKING:
+    from lakegate.scanner.columns.relations import Relation
+
+
+class ColumnExpr(Struct, frozen=True, eq=False):
+    pass
+
+
+class ColumnRef(ColumnExpr, frozen=True, eq=False):
+    """A reference such as `a` or `orders.a`, or a path into a struct."""
+
+    parts: tuple[str, ...]
+    at: SourceLine
+    frame: "Relation | None" = None
+    """The `df` of `df["a"]`."""
+    outer: "tuple[Relation, ...]" = ()
+    """What the queries around a subquery select from."""
+
+
+class Star(ColumnExpr, frozen=True, eq=False):
+    qualifier: str | None = None
+    without: tuple[ColumnRef, ...] = ()
+
+
+class Computed(ColumnExpr, frozen=True, eq=False):
+    operands: tuple[ColumnExpr, ...] = ()
+    function: str = ""
+    type: DataType | None = None
+    name: str | None = None
+    """The name that Spark generates. With neither this nor an alias, the schema that holds it is open."""
+
+
+class Cast(ColumnExpr, frozen=True, eq=False):
+    value: ColumnExpr
+    type: DataType | None
+    at: SourceLine
+
+
+class Alias(ColumnExpr, frozen=True, eq=False):
+    value: ColumnExpr
+    names: tuple[str, ...]
+    """Several for a generator, such as `posexplode`."""
+    at: SourceLine
+
+
+class DeferredSql(ColumnExpr, frozen=True, eq=False, dict=True):
+    """A piece of SQL in a DataFrame call. It is parsed only if columns are asked for."""
+
+    parse: Callable[[], ColumnExpr]
+
+    @cached_property
+    def parsed(self) -> ColumnExpr:
+        return self.parse()
+
+
+UNKNOWN_EXPR = Computed()
+
+
+def refs_in(scalars: Iterable[ColumnExpr]) -> Iterator[ColumnRef]:
+    pending, seen = list(scalars)[::-1], set()
+    while pending:
+        scalar = pending.pop()
+        if scalar in seen:
+            continue
+        seen.add(scalar)
+        match scalar:
+            case ColumnRef():
+                yield scalar
+            case Computed():
+                pending += scalar.operands[::-1]
+            case Cast() | Alias():
+                pending.append(scalar.value)
+            case Star():
+                pending += scalar.without
+            case DeferredSql():
+                pending.append(scalar.parsed)

@@ -1,0 +1,140 @@
+"""The operations of a logical plan, for both SQL queries and DataFrames. They know no table's actual columns."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from lakegate.contracts.datatypes import DataType
+from lakegate.scanner.columns.expressions import Alias, ColumnExpr, ColumnRef, Computed
+from lakegate.scanner.model import SourceLine, TableRead
+
+_MAX_OPERATIONS = 500
+
+
+class Relation(Struct, frozen=True, eq=False):
+    inputs: "tuple[Relation, ...]"
+    """Every relation whose rows feed it. A unary operation applies to the first."""
+
+
+class Opaque(Relation, frozen=True, eq=False):
+    """A relation whose columns are unknown."""
+
+
+class BaseTable(Relation, frozen=True, eq=False):
+    read: TableRead
+
+
+class Project(Relation, frozen=True, eq=False):
+    items: tuple[ColumnExpr, ...]
+    at: SourceLine
+
+
+class PassThrough(Relation, frozen=True, eq=False):
+    """An operation that refers to columns and changes none: a filter, a sort or a grouping."""
+
+    scalars: tuple[ColumnExpr, ...] = ()
+    looks_back: bool = False
+    """Spark lets a filter or sort name a column that an earlier step left out."""
+
+
+class InlineRows(PassThrough, frozen=True, eq=False):
+    """A frame whose rows are typed out in the code, as a small control table's often are."""
+
+    rows: tuple[object, ...] = ()
+
+
+class WithColumns(Relation, frozen=True, eq=False):
+    """`withColumn`: replaces columns in place, and adds the others."""
+
+    items: tuple[Alias, ...]
+
+
+class Drop(Relation, frozen=True, eq=False):
+    columns: tuple[ColumnRef, ...]
+
+
+class Rename(Relation, frozen=True, eq=False):
+    old: str
+    new: str
+    at: SourceLine
+
+
+class RenameAll(Relation, frozen=True, eq=False):
+    """Renames every column by position, as `toDF` does."""
+
+    names: tuple[str, ...]
+    at: SourceLine
+
+
+class SubqueryAlias(Relation, frozen=True, eq=False):
+    alias: str
+
+
+class Join(Relation, frozen=True, eq=False):
+    using: tuple[ColumnRef, ...] = ()
+    condition: tuple[ColumnExpr, ...] = ()
+    left_only: bool = False
+    """A semi or anti join."""
+    is_right: bool = False
+    """A right outer join, whose keys are spelled as on that side."""
+
+
+class Union(Relation, frozen=True, eq=False):
+    """A union, an intersection or a difference."""
+
+    at: SourceLine
+    by_name: bool = False
+    allow_missing: bool = False
+
+
+class Either(Relation, frozen=True, eq=False):
+    """One of its inputs, after a branch."""
+
+    may_be_other: bool = False
+    """Whether it may be something other than a frame, such as None. This only matters when the code tests it."""
+
+
+UNKNOWN_ROWS = Opaque(())
+
+
+def declared(columns: Iterable[tuple[str, DataType | None]], at: SourceLine, *feeding: Relation) -> Relation:
+    """Returns a relation whose columns are listed explicitly, as by a schema."""
+    items = tuple(Alias(Computed(type=data_type), (name,), at) for name, data_type in columns)
+    return Project((Opaque(feeding),), items, at)
+
+
+def merged(source: Relation, assigned: tuple[Alias, ...], takes_all: bool, lists_all: bool, at: SourceLine) -> Relation:
+    """Returns what a merge writes: all columns of its source, those that it lists, or at least those it assigns."""
+    start = source if takes_all else declared((), at, source) if lists_all else Opaque((source,))
+    return WithColumns((start,), assigned)
+
+
+def is_self_joined(part: Relation, whole: Relation) -> bool:
+    """Whether an input of `part` may reach `whole` along two paths, as in a self-join."""
+    ways = _upstream_uses(whole)
+    return ways is None or any(ways[origin] > 1 for origin in _upstream_uses(part) or ways)
+
+
+def _upstream_uses(relation: Relation) -> Counter[object] | None:
+    """Counts the uses of each upstream operation and table. Returns None if there are too many to count."""
+    pending, ways = [relation], Counter[object]()
+    while pending and len(ways) < _MAX_OPERATIONS:
+        relation = pending.pop()
+        origin = relation.read.name.table if isinstance(relation, BaseTable) else relation
+        ways[origin] += relation is not UNKNOWN_ROWS
+        pending += relation.inputs if ways[origin] == 1 else ()
+    return None if pending else ways
+
+
+def upstream_reads(relation: Relation) -> tuple[tuple[TableRead, ...], int]:
+    """Returns the reads that feed a relation, and the number of operations visited to find them."""
+    pending, seen, reads = [relation], set(), dict[TableRead, None]()
+    while pending:
+        relation = pending.pop()
+        if relation not in seen:
+            seen.add(relation)
+            pending += relation.inputs[::-1]
+            if isinstance(relation, BaseTable):
+                reads[relation.read] = None
+    return tuple(reads), len(seen)

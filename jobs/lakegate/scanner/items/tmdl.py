@@ -1,0 +1,64 @@
+"""TMDL, the text form of a semantic model, as a tree. Indentation says what belongs to what."""
+
+import re
+from dataclasses import dataclass, field
+
+_LINE = re.compile(r"(\w+)(?:\s*:\s*(.*)|\s*('(?:[^']|'')*+'|[^=]*+)\s*(?:(=)\s*(.*))?)")
+_FENCE = "```"
+
+
+@dataclass
+class TmdlNode:
+    """An object such as `column Amount`, or a property such as `sourceColumn: amount`."""
+
+    keyword: str
+    line: int
+    name: str = ""
+    value: str = ""
+    """A property's value, or the expression after `=`, with a line break for each line that it starts below."""
+    children: list["TmdlNode"] = field(default_factory=list)
+
+    def each(self, keyword: str) -> list["TmdlNode"]:
+        return [child for child in self.children if child.keyword == keyword.lower()]
+
+    def one(self, keyword: str) -> "TmdlNode":
+        return next(iter(self.each(keyword)), TmdlNode(keyword, self.line))
+
+
+def parse_tmdl(text: str) -> TmdlNode:
+    lines = text.expandtabs(4).split("\n")
+    root = TmdlNode("", 1)
+    parents, number = [(-1, root)], 0
+    while number < len(lines):
+        line, number = lines[number], number + 1
+        if not (found := _LINE.match(line.strip())):
+            continue
+        keyword, setting, name, equals, expression = found.groups("")
+        node = TmdlNode(keyword.lower(), number, _unquoted(name.strip(), "'"), _unquoted(setting, '"') or expression)
+        if equals and expression in ("", _FENCE):
+            # An object's expression is indented further than its properties. A property's has no such neighbours.
+            end = _expression_end(lines, number, _indent(line) + (4 if name else 0), expression == _FENCE)
+            node.value = "\n".join(["", *lines[number:end]])
+            number = end + (expression == _FENCE)
+        while parents[-1][0] >= _indent(line):
+            parents.pop()
+        parents[-1][1].children.append(node)
+        parents.append((_indent(line), node))
+    return root
+
+
+def _expression_end(lines: list[str], start: int, indent: int, is_fenced: bool) -> int:
+    for number in range(start, len(lines)):
+        text = lines[number].strip()
+        if text == _FENCE if is_fenced else text and _indent(lines[number]) <= indent:
+            return number
+    return len(lines)
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _unquoted(text: str, quote: str) -> str:
+    is_quoted = len(text) > 1 and text[0] == text[-1] == quote
+    return text[1:-1].replace(quote * 2, quote) if is_quoted else text

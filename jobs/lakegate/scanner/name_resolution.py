@@ -1,0 +1,133 @@
+"""Resolves the names in code to tables: `orders`, `lh_silver.orders` and a OneLake path may all be one table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from lakegate.contracts.names import is_folder
+from lakegate.guids import is_guid
+from lakegate.scanner.items.model import Script
+from lakegate.scanner.model import DEFAULT_SCHEMA, UNKNOWN_PART, TableRef
+from lakegate.scanner.scan import RevisionScan
+
+
+class TableId(NamedTuple):
+    """Identifies a table, in lower case except for a folder's path. An unstated part is empty, and so is dbo."""
+
+    store: str
+    """A lakehouse or a warehouse."""
+    schema: str
+    name: str
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """Whether its lakehouse or schema is only known at run time, so that it equals no other table."""
+        return UNKNOWN_PART in (self.store, self.schema)
+
+    @property
+    def is_folder(self) -> bool:
+        return is_folder(self.name)
+
+    def may_be(self, other: "TableId") -> bool:
+        """Whether a table of the same name, or any folder, may be this one spelled another way."""
+        stores = (self.store, other.store)
+        if self.store != other.store and not any(store in ("", UNKNOWN_PART) or is_guid(store) for store in stores):
+            # A lakehouse that the repository does not know passes for a schema.
+            return self.store == other.schema or self.schema == other.store
+        if self.is_folder:
+            return f"{self.name}/".startswith(f"{other.name}/") or f"{other.name}/".startswith(f"{self.name}/")
+        if self.schema and other.schema:
+            return other.schema in (self.schema, UNKNOWN_PART)
+        return other.is_ambiguous or self.schema == other.schema or "" in stores
+
+
+class _SqlEndpoint(NamedTuple):
+    store: str
+    is_certain: bool
+
+
+class NameResolver:
+    """Resolves names for a set of scans. Compared revisions share one, so that a name means the same in each."""
+
+    def __init__(self, scans: Iterable[RevisionScan]) -> None:
+        scans = list(scans)
+        self._catalogs = [scan.catalog for scan in scans]
+        item_scans = list(dict.fromkeys(each for scan in scans for each in scan.started))
+        scripts = [script for each in item_scans for script in each.scripts]
+        headers = (script.code.lakehouse for script in scripts)
+        self._named_ids = {each.id.lower(): each.name for each in headers if each and each.id and each.name}
+        self._has_schemas = {
+            store.name.lower(): catalog.has_schemas(store) for catalog in self._catalogs for store in catalog.stores
+        }
+        defaults = {self._store(script.store) for script in scripts if script.store and not script.is_tsql}
+        self._stores = defaults | self._has_schemas.keys()
+        self._only_default = defaults.pop() if len(defaults) == 1 else ""
+        self._schema_targets = {
+            (self._store(link.name.lakehouse), link.name.table): (self._store(link.target.lakehouse), link.target.table)
+            for each in item_scans
+            for link in each.schema_shortcuts
+        }
+        self._written: dict[tuple[str, str], set[TableId]] = defaultdict(set)
+        for script in scripts:
+            for write in script.code.writes:
+                table = self._spelled(write.name, script)
+                self._written[table.schema, table.name].add(table)
+        self._endpoints = dict(self._find_endpoints(scripts))
+
+    def resolve(self, name: TableRef, script: Script) -> TableId:
+        """If the code writes only one `silver.orders`, a name that leaves the lakehouse open resolves to that one."""
+        table = self._spelled(name, script)
+        if script.uses_endpoint and table.store in self._endpoints:
+            return table._replace(store=self._endpoints[table.store].store)
+        written = self._written.get((table.schema, table.name), set())
+        is_implied = len(name.qualifiers) == 1 and not (name.is_path or script.is_tsql)
+        # What passed for a schema, in which nothing writes the table, is then the lakehouse that has it.
+        in_lakehouse = TableId(table.schema, "", table.name)
+        if is_implied and table.schema and not written and in_lakehouse in self._written.get(("", table.name), ()):
+            return in_lakehouse
+        if not table.schema or table.is_ambiguous or len(written) != 1:
+            return table
+        [other] = written
+        is_open = "" in (table.store, other.store) or (is_implied and not self._has_schemas.get(table.store))
+        return other if is_open else table
+
+    def is_guess(self, name: TableRef, script: Script) -> bool:
+        endpoint = self._endpoints.get(self._spelled(name, script).store) if script.uses_endpoint else None
+        return endpoint is not None and not endpoint.is_certain
+
+    def _find_endpoints(self, scripts: list[Script]) -> Iterator[tuple[str, _SqlEndpoint]]:
+        """Takes an unknown id for the SQL endpoint of the store with most of its tables: certainly, if it has all."""
+        wanted: dict[str, set[TableId]] = defaultdict(set)
+        for script in scripts:
+            for read in script.code.reads if script.uses_endpoint else ():
+                if is_guid((table := self._spelled(read.name, script)).store):
+                    wanted[table.store].add(table)
+        for guid, tables in wanted.items():
+            same_name = (other for table in tables for other in self._written.get((table.schema, table.name), ()))
+            counts = Counter(other.store for other in same_name if not other.is_ambiguous)
+            most = max(counts.values(), default=0)
+            if guid not in counts and len(best := [store for store in counts if counts[store] == most]) == 1:
+                yield guid, _SqlEndpoint(best[0], is_certain=most == len(tables))
+
+    def _spelled(self, name: TableRef, script: Script) -> TableId:
+        qualifiers = [each.lower() for each in name.qualifiers]
+        default = self._store(script.store) or ("" if script.is_tsql else self._only_default)
+        if name.lakehouse:
+            store, schema = qualifiers[0], "".join(qualifiers[1:])
+        elif len(qualifiers) > 1:
+            store, schema = qualifiers[-2:]
+        elif qualifiers and not (name.is_path or script.is_tsql) and self._is_store(qualifiers[0], default):
+            store, schema = qualifiers[0], ""
+        else:
+            store, schema = default, "".join(qualifiers)
+        store, schema = self._schema_targets.get((self._store(store), schema), (self._store(store), schema))
+        return TableId(store, "" if schema == DEFAULT_SCHEMA else schema, name.table)
+
+    def _is_store(self, qualifier: str, default: str) -> bool:
+        """To Spark, the first of two parts is a schema in a lakehouse that has schemas, and otherwise a lakehouse."""
+        return qualifier in self._stores and (qualifier == default or not self._has_schemas.get(default))
+
+    def _store(self, name_or_id: str | None) -> str:
+        key = (name_or_id or "").lower()
+        names = (catalog.store_with_id(key) for catalog in self._catalogs)
+        return (self._named_ids.get(key) or next(filter(None, names), key)).lower()

@@ -1,0 +1,134 @@
+"""`DeltaTable`, both Delta Spark's and deltalake's."""
+
+from lakegate.scanner.columns.expressions import Alias, Computed
+from lakegate.scanner.columns.relations import (
+    UNKNOWN_ROWS,
+    Join,
+    Opaque,
+    PassThrough,
+    Relation,
+    SubqueryAlias,
+    WithColumns,
+    declared,
+    merged,
+)
+from lakegate.scanner.model import WriteKind
+from lakegate.scanner.names import HOLE
+from lakegate.scanner.python.calls import Call, LibraryModel
+from lakegate.scanner.python.libraries.functions import expression
+from lakegate.scanner.python.libraries.spark import SPARK
+from lakegate.scanner.python.libraries.struct_types import columns_of, type_of
+from lakegate.scanner.session import Target
+from lakegate.scanner.values import UNKNOWN_VALUE, DictValue, UnknownValue, Value, as_relation, is_partial
+
+_BUILDERS = {
+    **dict.fromkeys(("create", "createIfNotExists"), WriteKind.CREATE),
+    **dict.fromkeys(("replace", "createOrReplace"), WriteKind.REPLACE),
+}
+
+
+def call_function(module: str, call: Call) -> Value:
+    name, top = call.name, module.partition(".")[0]
+    if name == "write_deltalake":
+        write_delta(call.text(0, "table_or_uri"), call.arg(1, "data"), call)
+        return None
+    if name == "DeltaTable" and call.arg(0) is not SPARK:
+        return _DeltaTable(call.text(0, "table_uri"))
+    if not module.endswith("DeltaTable") or top not in ("delta", "deltalake"):
+        return NotImplemented
+    if name in ("isDeltaTable", "is_deltatable"):
+        call.session.record_existence_test(call.text(int(top == "delta"), "identifier", "table_uri"))
+    if name == "forName":
+        return _DeltaTable(call.table(1, "tableOrViewName"))
+    if name == "forPath":
+        return _DeltaTable(call.text(1, "path"))
+    if top == "deltalake" and name == "create":
+        call.session.write(call.text(0, "table_uri"), call.at, WriteKind.CREATE)
+        return _DeltaTable(call.text(0, "table_uri"))
+    return _TableBuilder(_BUILDERS[name], call) if name in _BUILDERS else UNKNOWN_VALUE
+
+
+def write_delta(path: str, data: Value, call: Call) -> None:
+    """Records a Delta write without Spark, by deltalake's function or by polars' method."""
+    target = table.target if isinstance(table := call.arg(0), _DeltaTable) else path
+    overwrites = call.kwargs.get("mode") == "overwrite"
+    replaces = overwrites and call.kwargs.get("schema_mode") == "overwrite"
+    kind = WriteKind.REPLACE if replaces else WriteKind.OVERWRITE if overwrites else WriteKind.APPEND
+    call.session.write(target, call.at, kind, Opaque((as_relation(data),)))
+
+
+class _DeltaTable(LibraryModel):
+    def __init__(self, target: Target, alias: str = "") -> None:
+        self.target = target
+        self.alias = alias
+
+    def call(self, call: Call) -> Value:
+        if call.name == "alias":
+            return _DeltaTable(self.target, call.text(0, "aliasName"))
+        if call.name == "merge":
+            return _MergeBuilder(self, call)
+        if call.name == "toDF":
+            rows = call.session.read(self.target, call.at)
+            return SubqueryAlias((rows,), self.alias) if self.alias else rows
+        if call.name.startswith("to_"):
+            return UnknownValue((call.session.read(self.target, call.at),))
+        if call.name in ("update", "delete") or call.name.startswith("restore"):
+            call.session.write(self.target, call.at, WriteKind.CHANGE)
+        return UNKNOWN_VALUE
+
+
+class _MergeBuilder(LibraryModel):
+    def __init__(self, table: _DeltaTable, call: Call) -> None:
+        self._table, self._at = table, call.at
+        self._source = as_relation(call.arg(0, "source"))
+        self._both: Relation = Join((SubqueryAlias((UNKNOWN_ROWS,), table.alias), self._source))
+        self._assigned: list[Alias] = []
+        self._takes_all = self._lists_all = self._is_uncertain = False
+        self._use(call.arg(1, "condition"), call)
+
+    def call(self, call: Call) -> Value:
+        if call.name == "execute":
+            assigned = tuple(self._assigned)
+            rows = merged(self._source, assigned, self._takes_all, self._lists_all, self._at)
+            rows = Opaque((rows,)) if self._is_uncertain else rows
+            call.session.write(self._table.target, self._at, WriteKind.MERGE, PassThrough((rows, self._both)))
+            return UNKNOWN_VALUE
+        self._takes_all |= call.name.lower().endswith("all")
+        self._use(call.arg(0, "condition"), call)
+        values = call.arg(1, "set", "values", "updates")
+        if isinstance(values, DictValue) and not is_partial(values):
+            self._lists_all |= "Insert" in call.name
+            for name, value in values.items():
+                self._use(value, call)
+                self._assigned.append(Alias(Computed(), (str(name).rpartition(".")[2].strip("`"),), call.at))
+        self._is_uncertain |= values is not None and (not isinstance(values, DictValue) or is_partial(values))
+        return self
+
+    def _use(self, value: Value, call: Call) -> None:
+        if value is not None:
+            scalar, nested = expression(value, call)
+            self._both = call.session.step(PassThrough((self._both, *nested), (scalar,)))
+
+
+class _TableBuilder(LibraryModel):
+    def __init__(self, kind: WriteKind, call: Call) -> None:
+        self._kind = kind
+        self._state = call.session.branches.new(DictValue(rows=declared((), call.at)))
+
+    def call(self, call: Call) -> Value:
+        state, store = self._state, call.session.branches.store
+        if call.name == "tableName":
+            store(state, "name", call.table(0, "identifier"))
+        elif call.name == "location":
+            store(state, "path", call.text(0, "location"))
+        elif call.name in ("addColumn", "addColumns"):
+            one = [(call.text(0, "colName"), type_of(call.arg(1, "dataType")))]
+            columns = one if call.name == "addColumn" else columns_of(call.arg(0, "cols")) or [(HOLE, None)]
+            items = tuple(Alias(Computed(type=kind), (name,), call.at) for name, kind in columns)
+            store(state, "rows", WithColumns((state["rows"],), items))
+        elif call.name == "execute":
+            target = state.get("name", state.get("path"))
+            target = target if isinstance(target, str | tuple) else (HOLE,)
+            call.session.write(target, call.at, self._kind, state["rows"])
+            return _DeltaTable(target)
+        return self

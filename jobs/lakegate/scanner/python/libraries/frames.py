@@ -1,0 +1,256 @@
+"""The methods of a Spark DataFrame."""
+
+from collections.abc import Callable, Sequence
+
+from lakegate.scanner.columns.default_names import AGGREGATES, called
+from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, Alias, ColumnExpr, ColumnRef, Computed
+from lakegate.scanner.columns.relations import (
+    Drop,
+    InlineRows,
+    Join,
+    Opaque,
+    PassThrough,
+    Project,
+    Relation,
+    Rename,
+    RenameAll,
+    SubqueryAlias,
+    Union,
+    WithColumns,
+    upstream_reads,
+)
+from lakegate.scanner.names import HOLE
+from lakegate.scanner.python.calls import Call, LibraryModel
+from lakegate.scanner.python.libraries.functions import column, columns_in, expression
+from lakegate.scanner.python.libraries.writers import FrameWriter
+from lakegate.scanner.python.operators import elements, sequence
+from lakegate.scanner.python.strings import is_known
+from lakegate.scanner.values import UNKNOWN_VALUE, UnknownValue, Value, as_relation, derived, is_partial
+
+_KEEP_COLUMNS = (
+    "distinct cache persist unpersist limit offset sample coalesce checkpoint localCheckpoint hint withWatermark "
+    "observe replace withMetadata"
+)
+_GIVE_ROWS = "collect first head take tail toPandas toLocalIterator toJSON toArrow pandas_api to_pandas_on_spark"
+_NO_ROWS = "show display printSchema explain inputFiles approxQuantile corr cov foreach foreachPartition"
+_NOT_FOLLOWED = "describe summary unpivot melt crosstab freqItems sampleBy mapInPandas mapInArrow to"
+_MAKE_VIEWS = (
+    "createOrReplaceTempView createTempView registerTempTable createGlobalTempView createOrReplaceGlobalTempView"
+)
+SPARK_ONLY = frozenset(
+    f"select selectExpr withColumn withColumns withColumnRenamed groupBy unionByName writeTo toDF {_MAKE_VIEWS}".split()
+)
+"""Methods that show an unknown value to be a DataFrame."""
+
+
+def frame_method(frame: Relation, call: Call) -> Value:
+    return METHODS.get(call.name, _not_followed)(frame, call)
+
+
+def _not_followed(frame: Relation, call: Call) -> Relation:
+    return Opaque(derived([frame, *call.values]).sources)
+
+
+def project(frame: Relation, items: tuple[ColumnExpr, ...], call: Call, *nested: Relation) -> Relation:
+    return call.session.step(Project((frame, *nested), items, call.at))
+
+
+def _select_expr(frame: Relation, call: Call) -> Relation:
+    texts, is_complete = elements(call.args[0] if len(call.args) == 1 and isinstance(call.args[0], list) else call.args)
+    parsed = [expression(text, call) for text in texts] if is_complete and not call.spread else [(UNKNOWN_EXPR, ())]
+    return project(frame, tuple(item for item, _ in parsed), call, *(rows for _, nested in parsed for rows in nested))
+
+
+def filtered(frame: Relation, call: Call) -> Relation:
+    condition, nested = expression(call.arg(0, "condition"), call)
+    return call.session.step(PassThrough((frame, *nested), (condition,), looks_back=True))
+
+
+def _sorted(frame: Relation, call: Call) -> Relation:
+    return call.session.step(PassThrough((frame,), columns_in(call.args, call), looks_back=True))
+
+
+def _deduplicated(frame: Relation, call: Call) -> Relation:
+    subset = call.arg(0, "subset")
+    names, is_complete = elements(subset if isinstance(subset, list | tuple) else call.args)
+    return call.session.step(PassThrough((frame,), _whole_names(names, call))) if names and is_complete else frame
+
+
+def _whole_names(values: Sequence[Value], call: Call) -> tuple[ColumnExpr, ...]:
+    """Makes column references for the methods that take a string as one name, even if it has dots."""
+    return tuple(
+        ColumnRef((str(value),), call.line_of(value))
+        if isinstance(value, str) and is_known(value)
+        else column(value, call)
+        for value in values
+    )
+
+
+def _with_subset(position: int) -> Callable[[Relation, Call], Relation]:
+    def handle(frame: Relation, call: Call) -> Relation:
+        subset = call.arg(position, "subset")
+        if position == 1 and isinstance(values := call.arg(0, "value"), dict):
+            subset = None if is_partial(values) else list(values)
+        return call.session.step(PassThrough((frame,), columns_in([subset], call))) if subset else frame
+
+    return handle
+
+
+def _with_columns(frame: Relation, call: Call) -> Relation:
+    pairs = [(call.text(0, "colName"), call.arg(1, "col"))] if call.name == "withColumn" else _pairs(call.arg(0))
+    items = tuple(
+        [Alias(value if isinstance(value, ColumnExpr) else UNKNOWN_EXPR, (name,), call.at) for name, value in pairs]
+    )
+    return call.session.step(WithColumns((frame,), items))
+
+
+def _pairs(mapping: Value) -> list[tuple[str, Value]]:
+    is_certain = isinstance(mapping, dict) and not is_partial(mapping) and all(isinstance(k, str) for k in mapping)
+    return list(mapping.items()) if is_certain else [(HOLE, UNKNOWN_VALUE)]
+
+
+def _renamed(frame: Relation, call: Call) -> Relation:
+    is_one = call.name == "withColumnRenamed"
+    pairs = [(call.text(0, "existing"), call.arg(1, "new"))] if is_one else _pairs(call.arg(0, "colsMap"))
+    if not all(isinstance(name, str) and is_known(name) for pair in pairs for name in pair):
+        return Opaque((frame,))
+    new_names = {new.lower() for old, new in pairs if old.lower() != new.lower()}
+    if len(pairs) > 1 and any(old.lower() in new_names for old, _ in pairs):
+        return Opaque((frame,))  # Spark's versions differ on whether such renames follow one another.
+    for old, new in pairs:
+        frame = Rename((frame,), str(old), str(new), call.at)
+    return frame
+
+
+def _dropped(frame: Relation, call: Call) -> Relation:
+    refs = tuple(ref for ref in _whole_names(call.args, call) if isinstance(ref, ColumnRef))
+    return Opaque((frame,)) if call.spread or len(refs) < len(call.args) else Drop((frame,), refs)
+
+
+def _relabelled(frame: Relation, call: Call) -> Relation:
+    names = elements(call.args[0])[0] if len(call.args) == 1 and not isinstance(call.args[0], str) else call.args
+    if call.spread or not all(isinstance(name, str) and is_known(name) for name in names):
+        return Opaque((frame,))
+    return RenameAll((frame,), tuple(map(str, names)), call.at) if names else frame
+
+
+def _joined(frame: Relation, call: Call) -> Relation:
+    sides = frame, as_relation(call.arg(0, "other"))
+    on, how = call.arg(1, "on"), call.arg(2, "how") or "inner"
+    keys, is_complete = elements(on if isinstance(on, list | tuple) else [] if on is None else [on])
+    using = tuple(ColumnRef((str(key),), call.line_of(key)) for key in keys if isinstance(key, str) and is_known(key))
+    condition = tuple(key for key in keys if isinstance(key, ColumnExpr))
+    if not is_complete or len(using) + len(condition) < len(keys) or not (isinstance(how, str) and is_known(how)):
+        return Opaque(sides)
+    how = how.lower()
+    return call.session.step(Join(sides, using, condition, how.endswith(("semi", "anti")), how.startswith("right")))
+
+
+def _united(frame: Relation, call: Call) -> Relation:
+    sides = frame, as_relation(call.arg(0, "other"))
+    allow_missing = call.arg(1, "allowMissingColumns", default=False)
+    if not isinstance(allow_missing, bool):
+        return Opaque(sides)
+    return call.session.step(Union(sides, call.at, call.name == "unionByName", allow_missing))
+
+
+def _transformed(frame: Relation, call: Call) -> Value:
+    return call.apply(
+        call.arg(0, "func"), frame, *call.args[1:], **{k: v for k, v in call.kwargs.items() if k != "func"}
+    )
+
+
+def _rows(frame: Relation, call: Call) -> Value:
+    if isinstance(frame, InlineRows) and call.name in ("collect", "toLocalIterator") and not upstream_reads(frame)[0]:
+        return sequence(call.session.branches, frame.rows)
+    return UnknownValue((frame,), _may_describe_columns(frame, call))
+
+
+def _may_describe_columns(frame: Relation, call: Call) -> bool:
+    """Rows that come from no table may be those of DESCRIBE or SHOW COLUMNS."""
+    reads, steps = upstream_reads(frame)
+    call.session.branches.budget.spend(steps // 8)
+    return not reads
+
+
+def _as_view(frame: Relation, call: Call) -> None:
+    name = call.text(0, "name").strip("`")
+    call.session.define_view(f"global_temp.{name}" if "Global" in call.name else name, frame)
+
+
+class Grouped(LibraryModel):
+    def __init__(self, frame: Relation, call: Call, keys: tuple[ColumnExpr, ...] | None = None) -> None:
+        self._frame = frame
+        self._keys = columns_in(call.args, call) if keys is None else keys
+
+    def call(self, call: Call) -> Value:
+        if call.name == "pivot":
+            return _Pivoted(self._frame, call, self._keys)
+        if call.name.startswith(("apply", "cogroup")):
+            return Opaque((self._frame,))
+        return project(self._frame, self._keys + self._aggregates(call), call)
+
+    def _aggregates(self, call: Call) -> tuple[ColumnExpr, ...]:
+        if call.name == "count":
+            return (Alias(Computed(function="count"), ("count",), call.at),)
+        if call.name != "agg":
+            return tuple(called(call.name, [each]) for each in columns_in(call.args, call)) or (UNKNOWN_EXPR,)
+        if isinstance(functions := call.arg(0), dict):
+            columns, function = tuple(column(name, call) for name in functions), next(iter(functions.values()), None)
+            # Several pass through a Java map, which has an order of its own.
+            is_one = len(columns) == 1 and not is_partial(functions) and isinstance(function, str)
+            return (called(function, columns) if is_one and function in AGGREGATES else Computed(columns),)
+        return columns_in(call.args, call)
+
+
+class _Pivoted(Grouped):
+    def __init__(self, frame: Relation, call: Call, keys: tuple[ColumnExpr, ...]) -> None:
+        super().__init__(frame, call, keys)
+        self._pivot = column(call.arg(0, "pivot_col"), call)
+        values, is_complete = elements(call.arg(1, "values"))
+        is_spelled = is_complete and all(is_known(value) and isinstance(value, str | int) for value in values)
+        self._values = [str(value).lower() if isinstance(value, bool) else value for value in values if is_spelled]
+
+    def _aggregates(self, call: Call) -> tuple[ColumnExpr, ...]:
+        """A column for each listed value and aggregate. Without a list, the data decides."""
+        aggregates = super()._aggregates(call)
+        used = Computed((self._pivot, *aggregates))
+        labels = [each.names[0] if isinstance(each, Alias) else getattr(each, "name", None) for each in aggregates]
+        if not (self._values and labels and all(labels)):
+            return (used,)
+        call.session.branches.budget.spend(len(self._values) * len(labels))
+        names = [f"{value}_{label}" if labels[1:] else str(value) for value in self._values for label in labels]
+        return (Alias(used, tuple(names), call.at),)
+
+
+METHODS: dict[str, Callable[[Relation, Call], Value]] = {
+    **dict.fromkeys(_KEEP_COLUMNS.split(), lambda frame, call: frame),
+    **dict.fromkeys(_NOT_FOLLOWED.split(), _not_followed),
+    **dict.fromkeys(_GIVE_ROWS.split(), _rows),
+    **dict.fromkeys(_NO_ROWS.split(), lambda frame, call: UNKNOWN_VALUE),
+    **dict.fromkeys(("count", "isEmpty"), lambda frame, call: UnknownValue((), _may_describe_columns(frame, call))),
+    **dict.fromkeys(_MAKE_VIEWS.split(), _as_view),
+    **dict.fromkeys(("filter", "where"), filtered),
+    **dict.fromkeys(("orderBy", "sort", "sortWithinPartitions", "repartition", "repartitionByRange"), _sorted),
+    **dict.fromkeys(("dropDuplicates", "drop_duplicates", "dropDuplicatesWithinWatermark"), _deduplicated),
+    **dict.fromkeys(("withColumn", "withColumns"), _with_columns),
+    **dict.fromkeys(("withColumnRenamed", "withColumnsRenamed"), _renamed),
+    **dict.fromkeys(("join", "crossJoin"), _joined),
+    **dict.fromkeys(
+        ["union", "unionAll", "unionByName", "intersect", "intersectAll", "subtract", "exceptAll"], _united
+    ),
+    **dict.fromkeys(("groupBy", "groupby", "rollup", "cube"), Grouped),
+    "select": lambda frame, call: project(frame, columns_in(call.args, call), call),
+    "selectExpr": _select_expr,
+    "agg": lambda frame, call: Grouped(frame, call, ()).call(call),
+    "alias": lambda frame, call: (
+        SubqueryAlias((frame,), name) if is_known(name := call.text(0, "alias")) else Opaque((frame,))
+    ),
+    "fillna": _with_subset(1),
+    "dropna": _with_subset(2),
+    "drop": _dropped,
+    "toDF": _relabelled,
+    "transform": _transformed,
+    "randomSplit": lambda frame, call: tuple(frame for _ in elements(call.arg(0, "weights"))[0]),
+    "writeTo": lambda frame, call: FrameWriter(frame, call, table=call.table(0, "table")),
+}

@@ -1,0 +1,232 @@
+"""Truth, comparison, arithmetic, indexing and iteration, on values that may be partly unknown."""
+
+import ast
+import operator
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+from lakegate.scanner.branches import BranchState
+from lakegate.scanner.columns.expressions import ColumnExpr, Computed
+from lakegate.scanner.columns.relations import Either
+from lakegate.scanner.limits import MAX_ITEMS, LimitReached
+from lakegate.scanner.located_text import check_length
+from lakegate.scanner.names import HOLE
+from lakegate.scanner.python.calls import LibraryModel
+from lakegate.scanner.python.objects import Class, Instance
+from lakegate.scanner.python.strings import is_known, joined, percent_formatted, text_of
+from lakegate.scanner.values import (
+    UNKNOWN_VALUE,
+    DictValue,
+    LibraryName,
+    ListValue,
+    OneOf,
+    UnknownValue,
+    Value,
+    derived,
+    either,
+    is_partial,
+    options_of,
+)
+
+_UNKNOWN = (UnknownValue, LibraryName)
+_Operator = Callable[[Value, Value], Value]
+_ARITHMETIC: dict[type, _Operator] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+}
+_SET_OPERATIONS: dict[type, _Operator] = {ast.BitOr: operator.or_, ast.BitAnd: operator.and_, ast.Sub: operator.sub}
+_ORDER: dict[type, _Operator] = {ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge}
+
+
+def truth(value: Value) -> bool | None:
+    """Returns the value's truth, or None if that is only known at run time."""
+    if isinstance(value, OneOf):
+        truths = set(map(truth, value.options))
+        return truths.pop() if len(truths) == 1 else None
+    if _is_uncertain(value) or is_partial(value) or (isinstance(value, str) and value and not value.strip(HOLE)):
+        return None
+    return bool(value)
+
+
+def _is_uncertain(value: Value) -> bool:
+    return isinstance(value, (*_UNKNOWN, OneOf)) or (isinstance(value, Either) and value.may_be_other)
+
+
+def may_guard(condition: Value) -> bool:
+    """Whether an unknown condition could be a test for a column."""
+    if isinstance(condition, UnknownValue):
+        return condition.about_columns
+    return not isinstance(condition, LibraryName | Either | str)
+
+
+def negated(value: Value) -> Value:
+    known = truth(value)
+    return UnknownValue(about_columns=may_guard(value)) if known is None else not known
+
+
+def check_size(size: int) -> None:
+    if size > MAX_ITEMS:
+        raise LimitReached(f"a list or loop has more than {MAX_ITEMS:,} items")
+
+
+def truncate(items: ListValue) -> None:
+    """One unknown item stands for those past the limit."""
+    if len(items) > MAX_ITEMS:
+        items[MAX_ITEMS - 1 :] = [derived(items[MAX_ITEMS - 1 :])]
+        items.partial = True
+
+
+def each_pair(left: Value, right: Value, combine: _Operator) -> Value:
+    return either([combine(one, other) for one in options_of(left) for other in options_of(right)])
+
+
+def compared(op: type, left: Value, right: Value) -> Value:
+    if isinstance(left, OneOf) or isinstance(right, OneOf):
+        return each_pair(left, right, partial(compared, op))
+    if op in (ast.In, ast.NotIn):
+        known = _contains(right, left)
+        # A row, or text that was built from unknown pieces, may be searched for a column's name.
+        if known is None and (isinstance(right, str) or (isinstance(right, UnknownValue) and right.sources)):
+            return UnknownValue(about_columns=not is_known(right) or derived([left]).about_columns)
+    elif op not in (ast.Is, ast.IsNot) and (isinstance(left, ColumnExpr) or isinstance(right, ColumnExpr)):
+        return _column_operation(left, right, "predicate")
+    elif op in _ORDER:
+        is_numeric = isinstance(left, int | float) and isinstance(right, int | float)
+        known = _ORDER[op](left, right) if is_numeric else None
+    else:
+        known = _equal(left, right)
+    if known is None:
+        return UnknownValue(about_columns=derived((left, right)).about_columns)
+    return known != (op in (ast.NotEq, ast.IsNot, ast.NotIn))
+
+
+def _equal(left: Value, right: Value) -> bool | None:
+    if is_known(left) and is_known(right):
+        return bool(left == right)
+    if _is_uncertain(left) or _is_uncertain(right):
+        return None
+    if isinstance(left, Instance) and isinstance(right, Instance) and "_shown" in left.attributes:
+        return left is right
+    return False if left is None or right is None else None
+
+
+def _contains(container: Value, item: Value) -> bool | None:
+    if isinstance(container, str):
+        return item in container if is_known(container) and isinstance(item, str) and is_known(item) else None
+    if not isinstance(container, list | tuple | dict) or is_partial(container):
+        return None
+    if isinstance(container, dict) and is_known(item):
+        return item in container
+    answers = {_equal(member, item) for member in container} if len(container) < 1000 else {None}
+    return True if True in answers else None if None in answers else False
+
+
+def _column_operation(left: Value, right: Value, function: str) -> ColumnExpr:
+    return Computed(tuple([side for side in (left, right) if isinstance(side, ColumnExpr)]), function)
+
+
+def combined(branches: BranchState, op: type, left: Value, right: Value) -> Value:
+    if isinstance(left, ColumnExpr) or isinstance(right, ColumnExpr):
+        return _column_operation(left, right, "predicate" if op in (ast.BitAnd, ast.BitOr) else "")
+    if isinstance(left, OneOf) or isinstance(right, OneOf):
+        branches.budget.spend(len(options_of(left)) * len(options_of(right)))
+        return each_pair(left, right, partial(combined, branches, op))
+    if isinstance(left, str) or isinstance(right, str):
+        result = _with_text(op, left, right)
+        branches.budget.spend(len(result) // 200 if isinstance(result, str) else 0)
+        return result
+    if isinstance(left, int | float) and isinstance(right, int | float) and op in _ARITHMETIC:
+        with suppress(ArithmeticError):
+            if abs(result := _ARITHMETIC[op](left, right)) < 2**64:
+                return result
+    elif op is ast.BitOr and isinstance(left, dict) and isinstance(right, dict):
+        both = branches.new(DictValue(left | right))
+        both.partial = is_partial(left) or is_partial(right)
+        return both
+    elif op in _SET_OPERATIONS and isinstance(left, ListValue) and isinstance(right, ListValue):
+        return _set_operation(branches, op, left, right)
+    elif op is ast.Add and (isinstance(left, list | tuple) or isinstance(right, list | tuple)):
+        (first, is_complete), (second, is_other_complete) = elements(left), elements(right)
+        return sequence(branches, [*first, *second], not (is_complete and is_other_complete))
+    return derived((left, right))
+
+
+def _set_operation(branches: BranchState, op: type, left: ListValue, right: ListValue) -> Value:
+    branches.budget.spend((len(left) + len(right)) // 16)
+    if left.partial or right.partial or not all(map(is_known, left + right)):
+        return sequence(branches, left + right if op is ast.BitOr else left, is_incomplete=True)
+    kept = _SET_OPERATIONS[op](set(left), set(right))
+    return sequence(branches, [item for item in dict.fromkeys(left + right) if item in kept])
+
+
+def _with_text(op: type, left: Value, right: Value) -> Value:
+    if op is ast.Add:
+        return joined([text_of(left), text_of(right)])
+    if op is ast.Div:  # A path of pathlib's.
+        return joined([text_of(left), "/", text_of(right)])
+    if op is ast.Mod and isinstance(left, str):
+        return percent_formatted(left, right)
+    if op is ast.Mult and isinstance(left, str) and isinstance(right, int) and 0 <= right < 2**63:
+        check_length(len(left) * right)
+        return left * right
+    return UNKNOWN_VALUE
+
+
+def sequence(branches: BranchState, values: Sequence[Value], is_incomplete: bool = False) -> Value:
+    branches.budget.spend(len(values) // 16)
+    truncate(made := branches.items(values, is_incomplete))
+    return made
+
+
+def elements(value: Value) -> tuple[Sequence[Value], bool]:
+    """Returns the items that a loop would see, and whether that is all. An unknown value stands for its own items."""
+    if isinstance(value, list | tuple | dict):
+        return list(value), not is_partial(value)
+    if isinstance(value, OneOf):
+        found = [item for option in value.options if option is not None for item in elements(option)[0]]
+        return list({item if is_known(item) else id(item): item for item in found}.values()), False
+    if isinstance(value, Class) and value.members is not None:
+        return list(value.members), True
+    if isinstance(value, Instance) and value.of and value.of.fields:
+        return [value.attributes.get(name, UNKNOWN_VALUE) for name in value.of.fields], True
+    if isinstance(value, str) and is_known(value) and len(value) <= MAX_ITEMS:
+        return list(value), True
+    return [derived([value])], False
+
+
+def is_key(value: Value) -> bool:
+    if isinstance(value, tuple):
+        return len(value) < 16 and all(map(is_known, value))
+    return is_known(value) or isinstance(value, Instance | LibraryModel)
+
+
+def item_of(branches: BranchState, container: Value, key: Value, default: Value = UNKNOWN_VALUE) -> Value:
+    """Looks up a key. With an unknown key, the result may be any of the container's values."""
+    if isinstance(container, OneOf) or isinstance(key, OneOf):
+        return each_pair(container, key, lambda one, other: one and item_of(branches, one, other, default))
+    if isinstance(container, dict):
+        if not is_key(key):
+            branches.budget.spend(len(container) // 8)
+            others = [UNKNOWN_VALUE] if is_partial(container) else [] if default in (UNKNOWN_VALUE, None) else [default]
+            return either([*container.values(), *others]) if len(container) else derived([key])
+        needs_default = key not in container and default is UNKNOWN_VALUE
+        if needs_default and isinstance(container, DictValue) and (makes := container.makes):
+            branches.store(container, key, makes())
+        return container.get(key, UNKNOWN_VALUE if is_partial(container) else default)
+    if isinstance(container, Instance | Class) and isinstance(key, str):
+        return container.attributes.get(key, UNKNOWN_VALUE)
+    if isinstance(container, Instance):  # A named tuple.
+        container = tuple(elements(container)[0])
+    if isinstance(container, list | tuple) and (is_partial(container) or isinstance(key, _UNKNOWN)):
+        branches.budget.spend(len(container) // 8)
+        return either(container) if container else UNKNOWN_VALUE
+    if isinstance(container, list | tuple) or (isinstance(container, str) and is_known(container)):
+        with suppress(TypeError, ValueError, IndexError):
+            found = container[key]
+            return sequence(branches, found) if isinstance(key, slice) and isinstance(found, list) else found
+    return derived([container, key])

@@ -1,1 +1,0 @@
-"""Queries and DataFrames as small trees, and following columns through them."""

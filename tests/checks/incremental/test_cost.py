@@ -1,0 +1,113 @@
+"""What is read, which does not depend on the machine's mood."""
+
+import gzip
+import shutil
+
+import pytest
+
+from lakegate.checks import metric_runner
+from lakegate.checks.determinism import is_deterministic
+from lakegate.contracts.rules import ConditionRule, ExpectationRule
+from lakegate.quarantine.schema import quarantine_name
+from tests.benchmarks import workload
+from tests.support.sandbox import checks_of
+from tests.support.usage import usage_of
+
+ROWS, CUSTOMERS = 40_000, 500
+
+
+def check(spark, lake, table="orders", **options):
+    run, usage = usage_of(spark, lambda: lake.check(table, now=workload.NOW, **options))
+    return run.tables[0], usage
+
+
+def test_the_cost_follows_what_changed(sandbox, spark, monkeypatch):
+    monkeypatch.setattr(metric_runner, "FEW_ROWS", ROWS // 40)
+    sandbox.write("orders", workload.orders(spark, 0, ROWS, CUSTOMERS))
+    sandbox.write("customers", workload.customers(spark, CUSTOMERS))
+    lake = workload.connect(spark, sandbox.folder, {"orders": workload.contract()})
+
+    first, usage = check(spark, lake)
+    # One scan for the rules and the copy, two of the key, one of the reference, and a file or two for the newest time.
+    assert 4 * ROWS < usage.rows_read <= 4.5 * ROWS
+    assert not any(each.reused for each in first.checks)
+
+    unchanged, usage = check(spark, lake)
+    assert (usage.jobs, usage.rows_read) == (0, 0)
+    assert [each.reused for each in unchanged.checks] == [False] + [True] * 23
+
+    sandbox.write("orders", workload.orders(spark, ROWS, ROWS + ROWS // 100, CUSTOMERS, files=1))
+    _, usage = check(spark, lake, quarantine=False)
+    assert usage.rows_read - CUSTOMERS == 0.03 * ROWS
+    assert usage.jobs <= 8
+
+
+def test_statistics_prove_a_clean_table_but_for_its_newest_time(sandbox, spark, monkeypatch):
+    monkeypatch.setattr(metric_runner, "FEW_ROWS", 0)
+    sandbox.write("orders", workload.orders(spark, 0, ROWS, is_clean=True))
+    contract = workload.contract(workload.PROVABLE)
+    table, usage = check(spark, workload.connect(spark, sandbox.folder, {"orders": contract}))
+    assert (len(table.checks), table.status) == (14, "passed")
+    assert usage.rows_read == ROWS / 8
+
+    shutil.rmtree(sandbox.root / "Files")
+    _, usage = check(spark, workload.connect(spark, sandbox.folder, {"orders": contract | {"freshness_hours": 0}}))
+    assert usage.rows_read == 0
+
+
+def test_what_may_change_by_itself_is_measured_again_and_no_value_is_remembered(sandbox, spark):
+    sandbox.write("t", sandbox.frame("id, note", "(1, 'MARKER'), (-1, 'MARKER')"))
+    sandbox.write("other", spark.range(2))
+    lake = sandbox.connect("""
+    t:
+      checks:
+        - {name: steady, row: abs(id) = id}
+        - {name: clock, row: id < year(current_date)}
+        - {name: other, row: id IN (SELECT id FROM other)}
+        - {name: text, sql: "SELECT max(note) FROM {table}", expect_eq: 0}
+        - {name: number, sql: "SELECT CAST(sum(id) AS DECIMAL(9, 2)), max(note) FROM {table}", expect_eq: 0}
+    """)
+
+    def reused():
+        checks = checks_of(lake.check().tables[0])
+        assert checks["number"].found == "0.00"
+        assert sandbox.quarantined("t", "id, _lakegate_reasons") == [(-1, ["steady", "other"])]
+        return {name for name, each in checks.items() if each.reused}
+
+    assert reused() == set()
+    shutil.rmtree(sandbox.path(quarantine_name("t")))
+    assert reused() == {"steady", "other", "number"}
+    sandbox.write("other", spark.range(1))
+    assert reused() == {"steady", "number"}
+    [memory] = (sandbox.root / "Files/lakegate/measurements").glob("*.gz")
+    assert b"MARKER" not in gzip.decompress(memory.read_bytes())
+    memory.write_bytes(memory.read_bytes()[:50])
+    assert reused() == set()
+
+
+@pytest.mark.parametrize(
+    ("condition", "repeats"),
+    [
+        ("a > 0 AND (b IN (1, 2) OR NOT (c))", True),
+        ("CAST(a AS DECIMAL(9, 2)) < (1 + 2) * (3)", True),
+        ("note RLIKE 'rand(om)?'", True),
+        ("rand() < 0.5", False),
+        ("`rand`() < 0.5", False),
+        ("my_function(a)", False),
+        ("day <= current_date", False),
+        ("at < NOW ()", False),
+        ("at < TIMESTAMP 'now'", False),
+        ("day < CAST(' Tomorrow ' AS DATE)", False),
+        ("unix_timestamp() > a", False),
+        ("owner = current_user", False),
+        ("a IN (SELECT a FROM other LIMIT 1)", False),
+        ("a IN (SELECT a FROM other TABLESAMPLE (5 PERCENT))", False),
+    ],
+)
+def test_which_conditions_repeat(condition, repeats):
+    assert is_deterministic(ConditionRule(name="rule", condition=condition)) is repeats
+    assert is_deterministic(ConditionRule(name="rule", condition="true", where=condition)) is repeats
+
+
+def test_an_expectation_with_a_condition_does_not_repeat():
+    assert not is_deterministic(ExpectationRule(name="rule", expectation="expect", kwargs={"row_condition": "a > 0"}))
