@@ -1,7 +1,7 @@
 """The model of one table's contract, key for key as it is written. `rules.py` turns it into rules."""
 
 import hashlib
-from datetime import date, time
+from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated, Any
@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from msgspec import json
 
 from lakegate.contracts.datatypes import DataType
+from lakegate.contracts.delivery import Delivery
 from lakegate.contracts.file_format import FileFormat
 from lakegate.contracts.model_fields import MetadataModel
 from lakegate.contracts.names import is_folder, name_parts, table_name
@@ -26,13 +27,6 @@ class Compatibility(StrEnum):
     ADDITIVE = "additive"
     FROZEN = "frozen"
     NONE = "none"
-
-
-class WriteMode(StrEnum):
-    APPEND = "append"
-    OVERWRITE = "overwrite"
-    OVERWRITE_PARTITIONS = "overwrite_partitions"
-    MERGE = "merge"
 
 
 class RowCountMode(StrEnum):
@@ -104,14 +98,6 @@ class CheckEntry(ColumnRules, frozen=True, kw_only=True):
     kwargs: Annotated[dict[str, Any], "The expectation's arguments."] = {}
 
 
-class Delivery(MetadataModel, frozen=True, kw_only=True):
-    mode: Annotated[WriteMode | None, "How `publish` writes, unless it is told otherwise."] = None
-    sequence_by: Annotated[tuple[str, ...], "In a merge, an older row never replaces a newer one."] = ()
-    partition_by: Annotated[tuple[str, ...], "How `publish` partitions the table when it creates it."] = ()
-    volatile_columns: Annotated[tuple[str, ...], "Stored, but not compared when a retry is recognised."] = ()
-    due: Annotated[time | None, "The time of day by which data has been written."] = None
-
-
 class Consumer(MetadataModel, frozen=True, kw_only=True):
     name: str
     contact: str | None = None
@@ -137,6 +123,7 @@ class Schema(MetadataModel, frozen=True, kw_only=True):
 
 
 class Contract(MetadataModel, frozen=True, kw_only=True):
+    draft: Annotated[bool, "Written by `init`, and not yet reviewed. A draft alone blocks no pull request."] = False
     version: Version | None = None
     owner: Annotated[str | None, "Whom to tell when a check fails."] = None
     description: str | None = None

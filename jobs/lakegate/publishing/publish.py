@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, get_args
 from msgspec.structs import replace
 
 from lakegate.checks.kinds.volume import RUNS_COMPARED
-from lakegate.contracts.contract import WriteMode
+from lakegate.contracts.delivery import WriteMode
 from lakegate.errors import UsageError
 from lakegate.lakehouse.jvm.plan_inputs import require_unchanged_files
 from lakegate.lakehouse.jvm.session import IsolatedSession, adopt

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from lakegate.contracts.contract import WriteMode
+from lakegate.contracts.delivery import WriteMode
 from lakegate.errors import UsageError
 from lakegate.lakehouse.jvm.session import IsolatedSession, adopt
 from lakegate.lakehouse.quoting import all_of, identifier, literal

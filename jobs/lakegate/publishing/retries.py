@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import replace
 
-from lakegate.contracts.contract import WriteMode
+from lakegate.contracts.delivery import WriteMode
 from lakegate.evidence.tables import PublicationRow
 from lakegate.lakehouse.fingerprint import content_hash
 from lakegate.lakehouse.jvm.table_definition import TableDefinition

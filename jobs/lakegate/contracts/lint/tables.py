@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from lakegate.contracts.contract import Contract, OnFail, RowCountMode, WriteMode
+from lakegate.contracts.contract import Contract, OnFail, RowCountMode
 from lakegate.contracts.datatypes import DataType
+from lakegate.contracts.delivery import WriteMode
 from lakegate.contracts.file_format import FileFormat
 from lakegate.contracts.metadata import KeyPath, Metadata
 from lakegate.contracts.names import is_folder

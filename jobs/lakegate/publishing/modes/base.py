@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
-from lakegate.contracts.contract import WriteMode
+from lakegate.contracts.delivery import WriteMode
 from lakegate.lakehouse import delta
 from lakegate.lakehouse.address import Address
 from lakegate.lakehouse.jvm.conditional_write import require_table_version

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from lakegate.contracts.contract import WriteMode
+from lakegate.contracts.delivery import WriteMode
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.quoting import all_of, identifier
 from lakegate.publishing.modes.base import Destination, WriteStrategy

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from lakegate.contracts.contract import WriteMode
+from lakegate.contracts.delivery import WriteMode
 from lakegate.digest import digest
 from lakegate.errors import UsageError
 from lakegate.lakehouse import delta

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from lakegate.contracts.contract import Contract, WriteMode
+from lakegate.contracts.contract import Contract
+from lakegate.contracts.delivery import WriteMode
 from lakegate.contracts.sql import own_condition
 from lakegate.errors import UsageError
 from lakegate.publishing.modes.base import WriteStrategy
