@@ -2,29 +2,11 @@ import pytest
 import yaml
 
 from lakegate.contracts import load_metadata
-from lakegate.gate.yaml_edits import SharedNode, with_additions
 from tests.gate.harbour import CLEAN_FILE, HARBOUR
 from tests.gate.project import LINEAGE, REGISTRY, SUBSET, shows
 from tests.scanner.items.building import notebook
 
 NEW = notebook("Fares", 'spark.table("LH_Silver.Trips").select("Fare").write.saveAsTable("Fares")', "LH_Gold")
-# Each is given {a: {list: [y]}, new: {}}.
-EDITS = [
-    ("", "a: {list: ['y']}\nnew: {}\n"),
-    ("a:\n  list: [x]  # why\n", "a:\n  list: [x, y]  # why\nnew: {}\n"),
-    ("a:\r\n  list:\r\n  - x", "a:\r\n  list:\r\n  - x\r\n  - y\r\nnew: {}\r\n"),
-    ("A: {list: [Y,]}\nnew:\n", "A: {list: [Y,]}\nnew:\n"),
-    ("a:\n  list: x\nnew: 1\n", "a:\n  list: [x, y]\nnew: 1\n"),
-    ("a:\n  list: []  # none\n", "a:\n  list:  # none\n    - y\nnew: {}\n"),
-    ("a:\n  list:\n", "a:\n  list:\n    - y\nnew: {}\n"),
-    ("{a: {list: }}\n", "{a: {list: [y] }, new: {}}\n"),
-    ("a:\n  é: |\n    # text\n\n# next\nnew: 1\n", "a:\n  é: |\n    # text\n\n  list: ['y']\n# next\nnew: 1\n"),
-    (
-        "a:\n  b:\n    c: 1\n    # d: 2\n# next\nnew: 1\n",
-        "a:\n  b:\n    c: 1\n    # d: 2\n  list: ['y']\n# next\nnew: 1\n",
-    ),
-    ("new: &n 1\na:\n  b: *n\n", "new: &n 1\na:\n  b: *n\n  list: ['y']\n"),
-]
 
 
 def files_in(project):
@@ -38,17 +20,6 @@ def harbour(empty):
     outcome = empty.run("init")
     assert shows(outcome.out, "docs/init.md"), outcome.out
     return empty
-
-
-@pytest.mark.parametrize(("before", "after"), EDITS)
-def test_yaml_is_added_to_in_its_own_layout(before, after):
-    assert with_additions(before, {"a": {"list": ["y"]}, "new": {}}) == after
-
-
-@pytest.mark.parametrize("text", ["b: &b {list: [x]}\na: *b\n", "b: &b {list: [x]}\na: {<<: *b}\n"])
-def test_a_shared_value_is_not_added_to(text):
-    with pytest.raises(SharedNode):
-        with_additions(text, {"a": {"list": ["y"]}})
 
 
 def test_one_command_gives_a_gate_that_stops_a_break(harbour):

@@ -5,8 +5,8 @@ from typing import Any
 
 from lakegate.config.settings import Completeness
 from lakegate.contracts.lineage import Lineage
+from lakegate.contracts.yaml_edits import on_one_line
 from lakegate.gate.code.comparison import CodeComparison
-from lakegate.gate.yaml_edits import on_one_line
 from lakegate.results import Severity
 from lakegate.results.gate import Undeclared
 from lakegate.scanner import SourceLine

@@ -1,18 +1,17 @@
 """`lakegate init`, which writes metadata from a scan of the code and merges it into the existing files."""
 
-from json import detect_encoding
 from pathlib import Path
 from typing import Any
 
 from lakegate.contracts import Payload, read_metadata
 from lakegate.contracts.files import file_kind
 from lakegate.contracts.loading import decode_metadata
+from lakegate.contracts.yaml_edits import edit_file, with_additions
 from lakegate.contracts.yaml_text import comment
 from lakegate.contracts.yaml_tree import parse_yaml
 from lakegate.errors import UsageError
 from lakegate.gate.git import GitError, Repository
 from lakegate.gate.init.draft import MetadataDraft
-from lakegate.gate.yaml_edits import SharedNode, with_additions
 from lakegate.results import InvalidMetadata, Severity
 from lakegate.results.scan import InitReport
 from lakegate.scanner.items.files import Files, item_paths, read_files, read_folder
@@ -81,10 +80,4 @@ def _edited(contracts: Path, payload: Payload, kind: str, additions: dict[str, A
     tree = parse_yaml(payload.files[name], lambda *_: None)
     if kind == "table_registry" and tree and tree.value and not tree.child("tables"):
         additions = additions["tables"]
-    content = (contracts / name).read_bytes()
-    encoding = detect_encoding(content)
-    try:
-        return name, with_additions(content.decode(encoding), additions).encode(encoding)
-    except SharedNode as shared:
-        problem = "init cannot add to a value that is shared through a YAML anchor. Write the value out in full."
-        raise UsageError(f"{payload.folder}/{name}:{shared}: {problem}") from None
+    return name, edit_file(contracts / name, lambda text: with_additions(text, additions))
