@@ -13,7 +13,7 @@ from lakegate.contracts import load_metadata
     default="127.0.0.1",
     show_default=True,
     metavar="ADDRESS",
-    help="The address to listen on. Any but a loopback address needs $LAKEGATE_DASHBOARD_TOKEN.",
+    help="The address to listen on.",
 )
 @click.option(
     "--port",
@@ -31,7 +31,8 @@ def serve(host: str, port: int, no_poll: bool, contracts: Path, lakehouse: str |
     """Serve the dashboard, and check tables when pipelines finish.
 
     It receives the webhooks of ADF and Airflow, and polls the orchestrators in lakegate.yml. If there are none,
-    it serves only the dashboard.
+    it serves only the dashboard. Its pages ask for $LAKEGATE_DASHBOARD_TOKEN. If that is not set, it prints a link
+    that signs in.
 
     \b
     Example:
@@ -42,8 +43,10 @@ def serve(host: str, port: int, no_poll: bool, contracts: Path, lakehouse: str |
     from lakegate.server.app import create_app
     from lakegate.server.listener import listen, run, url_of
 
-    app = create_app(metadata, watcher.store, env=env, lakehouse=lakehouse, host=host, watcher=watcher, log=log)
+    app = create_app(metadata, watcher.store, env=env, lakehouse=lakehouse, watcher=watcher, log=log)
     with listen(host, port) as listener:
         log(f"Lakegate is at {url_of(listener)}. Ctrl-C stops it.")
+        if token := app.state.access.generated_token:
+            log(f"To sign in, open {url_of(listener)}/sign-in?token={token}")
         with watcher.in_background(on_timer=not no_poll):
             run(app, listener, log)

@@ -20,9 +20,9 @@ def create_app(
     watcher: Watcher | None = None,
     log: Callable[[str], None] = print,
 ) -> FastAPI:
-    """Without a watcher, it serves only the dashboard. Raises `UsageError` if `host` needs a token and has none."""
+    """Without a watcher, it serves only the dashboard. Raises `UsageError` if the token is too short."""
     app = FastAPI(title="Lakegate", openapi_url=None)
     if watcher:
         webhooks.mount(app, watcher, log)
-    dashboard.mount(app, metadata=metadata, env=env, lakehouse=lakehouse, store=store, host=host)
+    dashboard.mount(app, metadata=metadata, env=env, lakehouse=lakehouse, store=store)
     return app

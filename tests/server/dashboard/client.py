@@ -8,6 +8,11 @@ TOKEN = "a-token-for-the-tests"
 
 
 class Client(TestClient):
+    """It has `TOKEN`, which the server takes unless a test sets another."""
+
+    def __init__(self, app, **options):
+        super().__init__(app, headers={"Authorization": f"Bearer {TOKEN}"}, **options)
+
     def page(self, address, status=200):
         return read(self.get(address), status)
 

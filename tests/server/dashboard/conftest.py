@@ -1,6 +1,6 @@
 import pytest
 
-from lakegate.server.dashboard.access import TOKEN_VARIABLE
+from lakegate.server.dashboard.access import COOKIE, TOKEN_VARIABLE, Access
 from lakegate.server.dashboard.queries.health import STALE_VARIABLE
 from tests.server.dashboard.client import TOKEN
 from tests.server.dashboard.shop import Shop, busy_shop
@@ -9,9 +9,19 @@ from tests.server.dashboard.shop import Shop, busy_shop
 @pytest.fixture(scope="module", autouse=True)
 def _no_settings_from_outside():
     with pytest.MonkeyPatch.context() as patch:
-        for name in (TOKEN_VARIABLE, STALE_VARIABLE, "LAKEGATE_ENV", "LAKEGATE_DATABASE_URL"):
+        for name in (STALE_VARIABLE, "LAKEGATE_ENV", "LAKEGATE_DATABASE_URL"):
             patch.delenv(name, raising=False)
+        patch.setenv(TOKEN_VARIABLE, TOKEN)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _browser_is_signed_in(request):
+    if "page" in request.fixturenames:
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv(TOKEN_VARIABLE, TOKEN)
+            cookie = {"name": COOKIE, "value": Access().new_session(), "url": "http://127.0.0.1"}
+        request.getfixturevalue("page").context.add_cookies([cookie])
 
 
 @pytest.fixture(scope="session")
@@ -33,5 +43,6 @@ def shop(tmp_path):
 
 @pytest.fixture
 def token(monkeypatch):
-    monkeypatch.setenv(TOKEN_VARIABLE, TOKEN)
-    return TOKEN
+    """One with which no client or browser has signed in yet."""
+    monkeypatch.setenv(TOKEN_VARIABLE, another := "another-token-for-the-tests")
+    return another

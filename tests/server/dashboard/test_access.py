@@ -9,15 +9,21 @@ from lakegate.errors import UsageError
 from lakegate.orchestration.suites.runner import watch
 from lakegate.server.dashboard.access import COOKIE, SESSION_SECONDS, TOKEN_VARIABLE
 from lakegate.server.dashboard.routing import MAX_FORM_BYTES
-from tests.server.dashboard.client import OWN_PAGE, TOKEN, read, text
+from tests.server.dashboard.client import OWN_PAGE, TOKEN, Client, read, text
 
 BINDING = {"provider": "adf", "pipeline": "copy_orders", "env": "prod", "suite": "orders"}
 PUBLIC = {"/static/{name}", "/sign-in", "/sign-out"}
 
 
 @pytest.fixture
-def remote(shop, token):
-    return shop.client("0.0.0.0", "http://lakegate.example.com")
+def remote(shop):
+    return visitor(shop.app())
+
+
+def visitor(app, address="http://lakegate.example.com"):
+    client = Client(app, base_url=address)
+    del client.headers["Authorization"]
+    return client
 
 
 def addresses(client, method, but=()):
@@ -27,35 +33,28 @@ def addresses(client, method, but=()):
     return [re.sub(r"\{.*?\}", "2", route) for route in routes]
 
 
-@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.7", "lakegate.example.com", "localhost.example.com"])
-def test_listening_beyond_loopback_needs_a_token(shop, host):
-    with pytest.raises(UsageError, match=f"needs a token in {TOKEN_VARIABLE}"):
-        shop.app(host=host)
-
-
-@pytest.mark.parametrize("host", ["127.0.0.1", "127.8.0.1", "[::1]", "LocalHost"])
-def test_loopback_needs_none(shop, host):
-    assert shop.client(host).get("/bindings", headers={"Host": f"{host}:8000"}).status_code == 200
-
-
-@pytest.mark.parametrize(("given", "complaint"), [(" \n", "needs a token"), ("secret", "at least 16 characters")])
-def test_a_blank_or_short_token_is_refused(shop, monkeypatch, given, complaint):
+@pytest.mark.parametrize("given", ["", " \n"])
+def test_with_no_token_set_one_is_generated_and_its_link_signs_in(shop, monkeypatch, given):
     monkeypatch.setenv(TOKEN_VARIABLE, given)
-    with pytest.raises(UsageError, match=complaint):
-        shop.app(host="0.0.0.0")
+    app, other = shop.app(), shop.app()
+    client = visitor(app, "http://127.0.0.1:8000")
+    assert {client.get(address).status_code for address in addresses(client, "GET", but=PUBLIC)} == {401}
+    assert client.get("/", headers={"Authorization": "Bearer "}).status_code == 401
+    for wrong in ("", other.state.access.generated_token):
+        assert "is new at each start" in text(client.page(f"/sign-in?token={wrong}", 401))
+    arrived = client.get("/sign-in", params={"token": app.state.access.generated_token})
+    assert (arrived.status_code, arrived.url.raw_path) == (200, b"/")
+
+    beside = visitor(other, "http://127.0.0.1:8001")
+    beside.cookies.jar = client.cookies.jar
+    assert beside.get("/sign-in", params={"token": other.state.access.generated_token}).status_code == 200
+    assert client.get("/").status_code == 200
 
 
-@pytest.mark.parametrize(
-    "headers",
-    [{"Host": "rebound.example.com"}, {"Host": "[::1"}, {"X-Forwarded-For": "192.0.2.7"}, {"Forwarded": "for=x"}],
-)
-def test_without_a_token_no_other_name_and_no_proxy_is_answered(dashboard, headers):
-    assert {dashboard.get(address, headers=headers).status_code for address in addresses(dashboard, "GET")} == {403}
-
-
-def test_without_a_token_an_empty_one_opens_nothing(dashboard):
-    headers = {"Host": "rebound.example.com", "Authorization": "Bearer "}
-    assert dashboard.get("/", headers=headers).status_code == 403
+def test_a_short_token_is_refused(shop, monkeypatch):
+    monkeypatch.setenv(TOKEN_VARIABLE, "secret")
+    with pytest.raises(UsageError, match="at least 16 characters"):
+        shop.app()
 
 
 def test_every_page_and_form_asks_for_the_token(shop, remote):
@@ -65,10 +64,6 @@ def test_every_page_and_form_asks_for_the_token(shop, remote):
     answers += [remote.send_form(each, **BINDING | {"env": "test"}) for each in addresses(remote, "POST", but=PUBLIC)]
     assert {text(read(answer, 401).h1) for answer in answers} == {"Sign in"}
     assert shop.store.bindings.all() == before
-
-
-def test_a_token_that_is_set_counts_on_loopback_too(shop, token):
-    assert shop.client().get("/").status_code == 401
 
 
 def test_signing_in_leads_to_the_wanted_page_and_signing_out_ends_it(remote):
@@ -104,7 +99,7 @@ def test_a_session_holds_in_another_process_until_it_expires_or_the_token_change
     session = remote.cookies[COOKIE]
 
     def status(cookie):
-        return shop.client().get("/bindings", headers={"Cookie": f"{COOKIE}={cookie}"}).status_code
+        return visitor(shop.app()).get("/bindings", headers={"Cookie": f"{COOKIE}={cookie}"}).status_code
 
     assert [status(cookie) for cookie in (session, f"9{session}", "", "x.y", TOKEN)] == [200, 401, 401, 401, 401]
     with monkeypatch.context() as later:
@@ -119,6 +114,7 @@ def test_a_script_sends_the_token_in_a_header_and_never_in_the_address(remote):
     assert "copy_orders" in text(read(added))
     assert remote.get("/", headers={"Authorization": f"Bearer {TOKEN}x"}).status_code == 401
     assert remote.get("/", params={"token": TOKEN}).status_code == 401
+    assert remote.get("/sign-in", params={"token": TOKEN}).status_code == 401
 
 
 @pytest.mark.parametrize(
@@ -153,8 +149,8 @@ def test_every_answer_forbids_frames_and_outside_assets(dashboard):
         assert set(re.findall(r"-src ([^;]+)", policy)) == {"'none'", "'self'"}
 
 
-def test_the_health_route_and_the_assets_need_no_token(shop, token):
-    remote = shop.client("0.0.0.0", "http://lakegate.example.com", watcher=watch(shop.metadata, "prod", None, print))
+def test_the_health_route_and_the_assets_need_no_token(shop):
+    remote = visitor(shop.app(watcher=watch(shop.metadata, "prod", None, print)))
     assert remote.get("/health").json()["status"] == "ok"
     style = remote.page("/", 401).select_one("[rel=stylesheet]")["href"]
     assert remote.get(style).headers["content-type"].startswith("text/css")

@@ -9,23 +9,24 @@ from lakegate.server.dashboard.evidence_pages import EvidencePages
 from lakegate.server.dashboard.queries.evidence import EvidenceQueries
 from lakegate.server.dashboard.rendering import Renderer
 from lakegate.server.dashboard.routing import DataSource, PageRouter
-from lakegate.server.dashboard.sign_in import SignInPages, redirect_to_root
+from lakegate.server.dashboard.sign_in import SignInPages
 from lakegate.server.dashboard.store_pages import StorePages
 
 
-def mount(app: FastAPI, *, metadata: Metadata, env: str | None, lakehouse: str | None, store: Store, host: str) -> None:
-    """Add the pages to `app`. Raises `UsageError` if `host` is beyond loopback and no token is set."""
-    access = Access(host)
+def mount(app: FastAPI, *, metadata: Metadata, env: str | None, lakehouse: str | None, store: Store) -> None:
+    """Add the pages to `app`. Raises `UsageError` if the token is too short."""
+    access = app.state.access = Access()
     queries = EvidenceQueries(metadata, env, lakehouse)
     renderer = Renderer(
         contracts=metadata.contracts,
         environment=queries.environment,
-        needs_token=access.needs_token,
+        needs_token=True,
+        is_token_generated=access.generated_token is not None,
         stale_after=queries.stale_after,
     )
     router, sign_in = PageRouter(app, access, renderer), SignInPages(access, renderer)
     router.add("GET", "/static/{name}", lambda request, _: renderer.asset(request.path_params["name"]))
-    router.add("GET", "/sign-in", redirect_to_root)
+    router.add("GET", "/sign-in", sign_in.follow_link)
     router.add("POST", "/sign-in", sign_in.sign_in)
     router.add("POST", "/sign-out", sign_in.sign_out)
 

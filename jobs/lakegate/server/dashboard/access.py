@@ -3,8 +3,7 @@
 import hmac
 import os
 import time
-from ipaddress import ip_address
-from urllib.parse import urlsplit
+from secrets import token_urlsafe
 
 from starlette.requests import Request
 
@@ -14,24 +13,27 @@ TOKEN_VARIABLE = "LAKEGATE_DASHBOARD_TOKEN"
 COOKIE = "lakegate_session"
 SESSION_SECONDS = 14 * 24 * 3600
 _MIN_TOKEN_LENGTH = 16
-_PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 
 class Access:
-    def __init__(self, host: str) -> None:
-        self._token = os.environ.get(TOKEN_VARIABLE, "").strip().encode()
-        advice = 'Make one with: python -c "import secrets; print(secrets.token_urlsafe())"'
-        if not self._token and not _is_loopback(host):
-            raise UsageError(f"Listening on {host or 'every address'} needs a token in {TOKEN_VARIABLE}. {advice}")
-        if 0 < len(self._token) < _MIN_TOKEN_LENGTH:
-            raise UsageError(f"{TOKEN_VARIABLE} must have at least {_MIN_TOKEN_LENGTH} characters. {advice}")
+    """Every page needs the token, even on loopback: nothing in a request tells a proxy's from a local browser's."""
 
-    @property
-    def needs_token(self) -> bool:
-        return bool(self._token)
+    def __init__(self) -> None:
+        given = os.environ.get(TOKEN_VARIABLE, "").strip()
+        if 0 < len(given) < _MIN_TOKEN_LENGTH:
+            advice = 'Make one with: python -c "import secrets; print(secrets.token_urlsafe())"'
+            raise UsageError(f"{TOKEN_VARIABLE} must have at least {_MIN_TOKEN_LENGTH} characters. {advice}")
+        self.generated_token = None if given else token_urlsafe()
+        """It ends with this process, so it may go in a link. A token that lasts never does."""
+        self._token = (self.generated_token or given).encode()
 
     def is_token(self, given: str) -> bool:
-        return self.needs_token and hmac.compare_digest(given.strip().encode(), self._token)
+        return hmac.compare_digest(given.strip().encode(), self._token)
+
+    def cookie_name(self, request: Request) -> str:
+        """A host's ports share their cookies, and two servers on one laptop generate different tokens."""
+        _, port = request.scope.get("server") or ("", None)
+        return f"{COOKIE}_{port}" if self.generated_token else COOKIE
 
     def has_bearer(self, request: Request) -> bool:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
@@ -41,22 +43,13 @@ class Access:
         return self._session(str(int(time.time()) + SESSION_SECONDS))
 
     def has_session(self, request: Request) -> bool:
-        given = request.cookies.get(COOKIE, "")
+        given = request.cookies.get(self.cookie_name(request), "")
         expires = given.partition(".")[0]
-        is_ours = self.needs_token and hmac.compare_digest(given.encode(), self._session(expires).encode())
+        is_ours = hmac.compare_digest(given.encode(), self._session(expires).encode())
         return is_ours and int(expires) > time.time()
 
     def _session(self, expires: str) -> str:
         return f"{expires}.{hmac.new(self._token, f'session until {expires}'.encode(), 'sha256').hexdigest()}"
-
-
-def is_local(request: Request) -> bool:
-    """False for a site that pointed its own name at 127.0.0.1, and for what a proxy passed on from elsewhere."""
-    try:
-        name = urlsplit(f"//{request.headers.get('host', '')}").hostname
-    except ValueError:
-        return False
-    return _is_loopback(name or "") and not any(header in request.headers for header in _PROXY_HEADERS)
 
 
 def is_same_origin(request: Request) -> bool:
@@ -65,10 +58,3 @@ def is_same_origin(request: Request) -> bool:
         return site == "same-origin"
     origin = request.headers.get("origin", "").partition("://")[2]
     return bool(origin) and origin.lower() == request.headers.get("host", "").lower()
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"

@@ -4,14 +4,14 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import parse_qsl, quote
+from urllib.parse import parse_qsl, quote, urlencode
 
 from fastapi import FastAPI
 from starlette.requests import Request
 from starlette.responses import Response
 
 from lakegate.errors import LakegateError
-from lakegate.server.dashboard.access import TOKEN_VARIABLE, Access, is_local, is_same_origin
+from lakegate.server.dashboard.access import Access, is_same_origin
 from lakegate.server.dashboard.rendering import Renderer
 
 TIMEOUT_SECONDS = 25
@@ -70,29 +70,26 @@ class PageRouter:
         """A page that reads no source is public, and must not block."""
 
         async def respond(request: Request) -> Response:
-            if refusal := self._refusal(request, is_public=source is None):
-                return refusal
             fields = await _form(request) if method == "POST" else dict(request.query_params)
             if fields is None:
                 return self._renderer.problem(request, 413, "The form is too large", "Nothing was changed.")
+            if refusal := self._refusal(request, fields, is_public=source is None):
+                return refusal
             return await source.answer(view, request, fields) if source else view(request, fields)
 
         self._app.add_route(path, _with_headers(respond), [method], include_in_schema=False)
 
-    def _refusal(self, request: Request, is_public: bool) -> Response | None:
+    def _refusal(self, request: Request, fields: Fields, is_public: bool) -> Response | None:
         access = self._access
         if access.has_bearer(request):
             return None
-        if not access.needs_token and not is_local(request):
-            advice = f"Without a token in {TOKEN_VARIABLE}, the dashboard answers only at localhost, and to no proxy."
-            return Response(advice, 403, media_type="text/plain")
         if request.method == "POST" and not is_same_origin(request):
-            advice = "Nothing was changed. Send the form from the dashboard's own page."
+            advice = "Nothing was changed. Send it from the dashboard's own page. A proxy must keep the Host header."
             return self._renderer.problem(request, 403, "The form came from another site", advice)
-        if access.needs_token and not (is_public or access.has_session(request)):
-            query = request.scope["query_string"].decode("latin-1")
-            wanted = quote(request.scope["path"]) + (query and f"?{query}")
-            return sign_in_page(self._renderer, request, wanted if request.method == "GET" else "/")
+        if not (is_public or access.has_session(request)):
+            # A form leads back to its own page, which fills in what was typed.
+            path = request.scope["path"] if request.method != "POST" else f"/{request.scope['path'].split('/')[1]}"
+            return sign_in_page(self._renderer, request, quote(path) + (f"?{urlencode(fields)}" if fields else ""))
         return None
 
 
