@@ -9,6 +9,7 @@ from msgspec import Struct
 from lakegate.contracts.names import is_folder, join_parts
 
 if TYPE_CHECKING:
+    from lakegate.scanner.columns.expressions import ColumnExpr
     from lakegate.scanner.columns.relations import Relation
 
 
@@ -102,6 +103,10 @@ class TableWrite(Struct, frozen=True, eq=False):
     """False in a branch that the item's own flags and parameter values disable."""
     published: bool = False
     """Whether `lake.publish` writes it. With no `mode`, the contract gives one, and `kind` is `APPEND`."""
+    arguments: Arguments = {}
+    """The arguments of `lake.publish` by name, other than the rows and the table. Other writes have `replace_where`."""
+    control_columns: frozenset[str] = frozenset()
+    """The columns of a merge's source, in lower case, that choose its action and may not be in the table."""
 
 
 class Unresolved(Struct, frozen=True):
@@ -150,6 +155,16 @@ class QueryStep(Struct, frozen=True, eq=False):
     certain: bool
 
 
+class Usage(Struct, frozen=True, eq=False):
+    """A named part of an item that uses columns, such as a measure or a report's visual."""
+
+    detail: str
+    """What people call it, such as `Overview: Revenue by month`."""
+    at: SourceLine
+    values: "tuple[ColumnExpr, ...]"
+    """Each reference in them has a `frame`. It needs every column that they are derived from."""
+
+
 class CodeSummary(Struct, frozen=True, kw_only=True):
     """What one item does, given one set of arguments. Each tuple is in the order of the code."""
 
@@ -170,3 +185,4 @@ class CodeSummary(Struct, frozen=True, kw_only=True):
     """From `%%configure`, or else the notebook's header. For a T-SQL notebook it is the warehouse."""
     steps: tuple[QueryStep, ...] = ()
     """For a `ColumnTracer`."""
+    usages: tuple[Usage, ...] = ()

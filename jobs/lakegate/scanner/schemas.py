@@ -60,3 +60,5 @@ class RequiredColumn(Struct, frozen=True):
     certain: bool = True
     """False if the code tolerates its absence: under a test of `df.columns`, in a `try` that continues, or in a branch
     that is disabled. Only a column that is both `missing` and `certain` proves a break."""
+    detail: str = ""
+    """The measure or visual that needs it, if it is a `Usage`."""

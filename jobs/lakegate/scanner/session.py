@@ -1,6 +1,6 @@
 """Simulates the Spark session of an item: its temp views and settings, and a record of its reads and writes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -22,6 +22,7 @@ from lakegate.scanner.limits import LimitReached
 from lakegate.scanner.model import (
     DEFAULT_SCHEMA,
     UNKNOWN_PART,
+    Arguments,
     CodeSummary,
     Include,
     NotebookCall,
@@ -40,12 +41,17 @@ from lakegate.scanner.values import DictValue, is_true
 R = TypeVar("R", bound=Relation)
 Target = Sequence[str] | str
 """The parts of a name, or a path."""
+FindFile = Callable[[str], str | None]
+"""Gives the text of the repository's file that a path in the code means."""
+FindVariables = Callable[[str], Arguments | None]
+"""Gives the variables of the variable library that has this name."""
 _CATALOG_SCHEMAS = frozenset({"sys", "information_schema", "queryinsights"})
 _CURRENT_DATABASE = object()
 
 
 class ScanSession:
-    def __init__(self) -> None:
+    def __init__(self, find_file: FindFile | None = None, find_variables: FindVariables | None = None) -> None:
+        self.find_file, self.find_variables = find_file, find_variables
         self.branches = BranchState()
         self.settings = DictValue()
         self.starts: list[NotebookCall] = []
@@ -143,6 +149,8 @@ class ScanSession:
         *,
         published: bool = False,
         as_files: bool = False,
+        arguments: Arguments | None = None,
+        control_columns: frozenset[str] = frozenset(),
     ) -> None:
         """`as_files` is for a format such as CSV, which makes no table whatever the path."""
         if name := target if isinstance(target, TableRef) else self._resolve(target, at, kind, as_files):
@@ -150,7 +158,10 @@ class ScanSession:
                 relation = Join((relation, UNKNOWN_ROWS))  # Columns that differ only in case were taken for one.
             sources, steps = upstream_reads(relation)
             self.branches.budget.spend(steps // 8)
-            self._writes.append(TableWrite(name, at, kind, sources, relation, not self.branches.is_disabled, published))
+            certain = not self.branches.is_disabled
+            self._writes.append(
+                TableWrite(name, at, kind, sources, relation, certain, published, arguments or {}, control_columns)
+            )
 
     def unresolved(self, at: SourceLine, reason: str, *, may_write: bool = True) -> None:
         self._unresolved[Unresolved(at, reason, may_write)] = None

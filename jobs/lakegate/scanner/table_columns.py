@@ -44,6 +44,12 @@ class TableColumns:
         writers = self._defining_writes(table)
         return [(each, self._tracer(each.script).relation_schema(each.write.relation)) for each in writers]
 
+    def tracer(self, script: Script) -> ColumnTracer:
+        """Returns the script's tracer, once the schemas of all that it reads have been inferred."""
+        for read in script.code.reads:
+            self.schema(self.graph.table_of(read, script))
+        return self._tracer(script)
+
     def altered(self, table: TableId) -> KnownSchema:
         """Returns the columns that `ALTER TABLE` removes from the table and does not add back."""
         alters = [each for each in self.graph.writers.get(table, ()) if each.write.kind is WriteKind.ALTER]
@@ -61,11 +67,9 @@ class TableColumns:
     def expected_by(self, script: Script) -> list[ExpectedColumn]:
         if script not in self._expected:
             tables = {read: self.graph.table_of(read, script) for read in script.code.reads}
-            for table in tables.values():
-                self.schema(table)
             self._expected[script] = [
                 ExpectedColumn(required, tuple(dict.fromkeys(tables[read] for read in required.reads)))
-                for required in self._tracer(script).needs(script.code)
+                for required in self.tracer(script).needs(script.code)
                 if required.certain
             ]
         return self._expected[script]

@@ -39,12 +39,20 @@ class Computed(ColumnExpr, frozen=True, eq=False):
     type: DataType | None = None
     name: str | None = None
     """The name that Spark generates. With neither this nor an alias, the schema that holds it is open."""
+    text: str = ""
+    """The operator, function or literal, in a form that layout and the names of variables do not change."""
+
+
+class Subquery(ColumnExpr, frozen=True, eq=False):
+    rows: "Relation"
 
 
 class Cast(ColumnExpr, frozen=True, eq=False):
     value: ColumnExpr
     type: DataType | None
     at: SourceLine
+    text: str = ""
+    """The type as it is written, for when `type` is None."""
 
 
 class Alias(ColumnExpr, frozen=True, eq=False):

@@ -71,6 +71,19 @@ def parsed(scalar: ColumnExpr) -> ColumnExpr:
     return scalar.parsed if isinstance(scalar, DeferredSql) else scalar
 
 
+def output_names(item: ColumnExpr) -> tuple[str, ...]:
+    """Returns the names that an item of a select list gives, in lower case, as far as the item itself says."""
+    item = parsed(item.value) if isinstance(item, Cast) else item
+    match item:
+        case Alias():
+            return tuple(name.lower() for name in item.names if HOLE not in name)
+        case ColumnRef():
+            return (item.parts[-1].lower(),)
+        case Computed(name=str(name)):
+            return (name.lower(),)
+    return ()
+
+
 def _may_name_alias(item: Computed, aliases: set[str]) -> bool:
     """Whether it may refer to an alias to its left, for which Spark generates a different name."""
     return any(ref.parts[0].lower() in aliases for ref in refs_in([item]))

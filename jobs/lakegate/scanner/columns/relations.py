@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from enum import StrEnum
 
 from msgspec import Struct
 
@@ -12,6 +13,15 @@ from lakegate.scanner.model import SourceLine, TableRead
 _MAX_OPERATIONS = 500
 
 
+class RowEffect(StrEnum):
+    """How an operation decides which rows there are."""
+
+    FILTER = "filter"
+    JOIN = "join"
+    GROUPING = "grouping"
+    DEDUPLICATION = "deduplication"
+
+
 class Relation(Struct, frozen=True, eq=False):
     inputs: "tuple[Relation, ...]"
     """Every relation whose rows feed it. A unary operation applies to the first."""
@@ -19,6 +29,9 @@ class Relation(Struct, frozen=True, eq=False):
 
 class Opaque(Relation, frozen=True, eq=False):
     """A relation whose columns are unknown."""
+
+    at: SourceLine | None = None
+    """The operation that is not followed, where `impact` says that it lost the trail."""
 
 
 class BaseTable(Relation, frozen=True, eq=False):
@@ -36,6 +49,9 @@ class PassThrough(Relation, frozen=True, eq=False):
     scalars: tuple[ColumnExpr, ...] = ()
     looks_back: bool = False
     """Spark lets a filter or sort name a column that an earlier step left out."""
+    effect: RowEffect | None = None
+    """None if it keeps every row, as a sort does."""
+    at: SourceLine | None = None
 
 
 class InlineRows(PassThrough, frozen=True, eq=False):
@@ -74,10 +90,18 @@ class SubqueryAlias(Relation, frozen=True, eq=False):
 class Join(Relation, frozen=True, eq=False):
     using: tuple[ColumnRef, ...] = ()
     condition: tuple[ColumnExpr, ...] = ()
-    left_only: bool = False
-    """A semi or anti join."""
-    is_right: bool = False
-    """A right outer join, whose keys are spelled as on that side."""
+    how: str = ""
+    """`inner`, `left`, `right`, `full`, `semi` or `anti`. It is empty where the code itself has no join."""
+    at: SourceLine | None = None
+
+    @property
+    def left_only(self) -> bool:
+        return self.how in ("semi", "anti")
+
+    @property
+    def is_right(self) -> bool:
+        """A right outer join's keys are spelled as on that side."""
+        return self.how == "right"
 
 
 class Union(Relation, frozen=True, eq=False):
@@ -86,6 +110,8 @@ class Union(Relation, frozen=True, eq=False):
     at: SourceLine
     by_name: bool = False
     allow_missing: bool = False
+    how: str = "union"
+    """Or `intersect` or `except`."""
 
 
 class Either(Relation, frozen=True, eq=False):
@@ -96,6 +122,13 @@ class Either(Relation, frozen=True, eq=False):
 
 
 UNKNOWN_ROWS = Opaque(())
+
+
+def join_type(spelled: str) -> str:
+    """Returns `Join.how` for any spelling of a join's type, such as `left_outer` or `LEFT ANTI`."""
+    spelled = spelled.lower()
+    kinds = (kind for kind in ("semi", "anti", "left", "right", "full") if kind in spelled)
+    return next(kinds, "full" if spelled == "outer" else "inner")
 
 
 def declared(columns: Iterable[tuple[str, DataType | None]], at: SourceLine, *feeding: Relation) -> Relation:

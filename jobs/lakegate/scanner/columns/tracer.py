@@ -1,18 +1,19 @@
 """The second pass, which infers the schemas that code writes from the schemas that it reads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 
 from msgspec.structs import replace
 
 from lakegate.graphs import parents_first
 from lakegate.scanner.columns import joins, projections, relations, renames
-from lakegate.scanner.columns.expressions import ColumnRef
+from lakegate.scanner.columns.expressions import ColumnRef, Computed
+from lakegate.scanner.columns.lineage import Alternatives, ColumnLineage, columns_read, parts_of
 from lakegate.scanner.columns.relations import Relation
 from lakegate.scanner.columns.required_columns import columns_required_by
 from lakegate.scanner.columns.schemas import UNKNOWN_SCHEMA, RelationSchema
 from lakegate.scanner.limits import MAX_COLUMNS
-from lakegate.scanner.model import CodeSummary, TableRead, TableWrite
+from lakegate.scanner.model import CodeSummary, TableRead, TableWrite, Usage
 from lakegate.scanner.schemas import KnownSchema, RequiredColumn
 
 _COMBINING = (relations.Join, relations.Union, relations.Either)
@@ -28,6 +29,7 @@ class ColumnTracer:
     def __init__(self, schema_of: Callable[[TableRead], KnownSchema]) -> None:
         self._schema_of = schema_of
         self._cache: dict[Relation, RelationSchema] = {}
+        self.lineage = ColumnLineage(self.relation_schema)
 
     def written(self, write: TableWrite) -> KnownSchema:
         return self.schema(write.relation)
@@ -37,13 +39,21 @@ class ColumnTracer:
 
     def needs(self, code: CodeSummary) -> list[RequiredColumn]:
         """Returns each column that the code requires of a read, once for each line that names it."""
-        return list(
-            dict.fromkeys(
-                required if step.certain else replace(required, certain=False)
-                for step in code.steps
-                for required in columns_required_by(step.relation, self.relation_schema)
-            )
+        named = (
+            required if step.certain else replace(required, certain=False)
+            for step in code.steps
+            for required in columns_required_by(step.relation, self.relation_schema)
         )
+        used = (required for usage in code.usages for required in self._needed_by(usage))
+        return list(dict.fromkeys((*named, *used)))
+
+    def _needed_by(self, usage: Usage) -> Iterator[RequiredColumn]:
+        derivation = self.lineage.of_expression(relations.UNKNOWN_ROWS, Computed(usage.values))
+        guesses = (each for each in parts_of(derivation) if isinstance(each, Alternatives) and each.is_guess)
+        guessed = {column for guess in guesses for column in columns_read(guess)}
+        for each in columns_read(derivation):
+            is_missing = self._schema_of(each.read).lacks(each.column)
+            yield RequiredColumn(each.column, usage.at, (each.read,), is_missing, each not in guessed, usage.detail)
 
     def relation_schema(self, relation: Relation) -> RelationSchema:
         return parents_first(relation, _schema_inputs, self._compute, self._cache)

@@ -19,6 +19,7 @@ from lakegate.scanner.columns.relations import (
     SubqueryAlias,
     Union,
     declared,
+    join_type,
 )
 from lakegate.scanner.model import SourceLine
 from lakegate.scanner.names import HOLE, is_temporary, split_name
@@ -86,8 +87,8 @@ class QueryReader(Struct, frozen=True):
             reader = self.expressions(Join((left, right)), nested, later)
             condition = reader.mentions(join.args.get("on"))
             using = tuple(ColumnRef((key.name,), self.origin.locate(key)) for key in join.args.get("using") or ())
-            left_only, is_right = join.kind in ("SEMI", "ANTI"), join.side == "RIGHT"
-            left = self.session.step(Join((left, right), using, condition, left_only, is_right))
+            how = join_type(f"{join.side} {join.kind}")
+            left = self.session.step(Join((left, right), using, condition, how, self.origin.locate(join)))
             if join.method == "NATURAL" or any(HOLE in ref.parts[0] for ref in using):
                 left = Opaque((left,))
             left = PassThrough((left, *nested)) if nested else left

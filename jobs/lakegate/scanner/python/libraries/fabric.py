@@ -1,5 +1,8 @@
 """Fabric's `notebookutils` and materialized lake views, and Lakegate's own API."""
 
+from lakegate.scanner.columns.expressions import Alias, Computed
+from lakegate.scanner.columns.relations import WithColumns
+from lakegate.scanner.python.objects import Instance
 from lakegate.scanner.located_text import LocatedText, located
 from lakegate.scanner.model import NotebookCall, WriteKind
 from lakegate.scanner.names import HOLE, shown
@@ -11,24 +14,40 @@ from lakegate.scanner.session import ScanSession, Target
 from lakegate.scanner.sql.scripts import run_script
 from lakegate.scanner.values import UNKNOWN_VALUE, DictValue, UnknownValue, Value, as_relation, is_partial, options_of
 
-_MODES = {"overwrite": WriteKind.OVERWRITE, "overwrite_partitions": WriteKind.OVERWRITE, "merge": WriteKind.MERGE}
+_MODES = {
+    **dict.fromkeys(("overwrite", "overwrite_partitions"), WriteKind.OVERWRITE),
+    **dict.fromkeys(("merge", "scd2"), WriteKind.MERGE),
+}
 
 
 class _LakeModel(LibraryModel):
     def call(self, call: Call) -> Value:
         if call.name == "read":
             return call.session.read(_logical(call, 0), call.at)
-        if call.name == "publish":
-            rows, mode = as_relation(call.arg(0, "df")), call.arg(2, "mode")
-            kind = _MODES.get(mode, WriteKind.APPEND) if isinstance(mode, str) else WriteKind.APPEND
-            kind = WriteKind.REPLACE if call.kwargs.get("overwrite_schema") is True else kind
-            call.session.write(_logical(call, 1), call.at, kind, rows, published=True)
-            if commit := call.kwargs.get("write"):
-                call.apply(commit, rows)
+        if call.name == "validate":
+            rows = as_relation(call.arg(0, "df"))
+            reasons = Alias(Computed(), ("_lakegate_reasons",), call.at)
+            return Instance(DictValue(valid=rows, invalid=WithColumns((rows,), (reasons,)), raise_for_status=_CHECK))
+        if call.name == "publish" and call.kwargs.get("dry_run") is not True:
+            _publish(call)
         return UNKNOWN_VALUE
 
 
+def _publish(call: Call) -> None:
+    rows, mode = as_relation(call.arg(0, "df")), call.arg(2, "mode")
+    kind = _MODES.get(mode, WriteKind.APPEND) if isinstance(mode, str) else WriteKind.APPEND
+    kind = WriteKind.REPLACE if call.kwargs.get("overwrite_schema") is True else kind
+    given = {name: value for name, value in (call.kwargs | {"mode": mode}).items() if name not in ("df", "table")}
+    if call.spread:
+        given.setdefault("replace_where", UNKNOWN_VALUE)
+    arguments = {name: to_plain(value, call.session.branches) for name, value in given.items() if value is not None}
+    call.session.write(_logical(call, 1), call.at, kind, rows, published=True, arguments=arguments)
+    if commit := call.kwargs.get("write"):
+        call.apply(commit, rows)
+
+
 LAKE = _LakeModel()
+_CHECK = LibraryModel()
 
 
 def _logical(call: Call, index: int) -> Target:

@@ -17,6 +17,7 @@ from lakegate.scanner.columns.relations import (
     SubqueryAlias,
     Union,
     WithColumns,
+    join_type,
     upstream_reads,
 )
 from lakegate.scanner.names import HOLE
@@ -142,8 +143,7 @@ def _joined(frame: Relation, call: Call) -> Relation:
     condition = tuple(key for key in keys if isinstance(key, ColumnExpr))
     if not is_complete or len(using) + len(condition) < len(keys) or not (isinstance(how, str) and is_known(how)):
         return Opaque(sides)
-    how = how.lower()
-    return call.session.step(Join(sides, using, condition, how.endswith(("semi", "anti")), how.startswith("right")))
+    return call.session.step(Join(sides, using, condition, join_type(how), call.at))
 
 
 def _united(frame: Relation, call: Call) -> Relation:

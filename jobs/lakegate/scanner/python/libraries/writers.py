@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from lakegate.scanner.columns.relations import Opaque, PassThrough, Relation
-from lakegate.scanner.model import WriteKind
+from lakegate.scanner.model import Arguments, WriteKind
 from lakegate.scanner.names import FILE_FORMATS, HOLE
 from lakegate.scanner.python.calls import Call
 from lakegate.scanner.python.libraries.functions import columns_in
 from lakegate.scanner.python.libraries.options import IoOptions
+from lakegate.scanner.python.libraries.plain_data import to_plain
 from lakegate.scanner.values import UNKNOWN_VALUE, Value, is_true, options_of
 
 _WRITE_TO = {
@@ -29,7 +30,7 @@ class FrameWriter(IoOptions):
         if self._table and name in _WRITE_TO:
             session.write(self._table, call.at, _WRITE_TO[name], frame)
         elif name in ("saveAsTable", "toTable", "table", "synapsesql"):
-            session.write(call.table(0, "name", "tableName"), call.at, self._kind(call), frame)
+            session.write(call.table(0, "name", "tableName"), call.at, self._kind(call), frame, arguments=self._arguments(call))
         elif name == "insertInto":
             overwrites = call.arg(1, "overwrite") is True or self.option("mode") == "overwrite"
             kind = WriteKind.OVERWRITE if overwrites else WriteKind.APPEND
@@ -38,7 +39,7 @@ class FrameWriter(IoOptions):
             for path in options_of(call.arg(0) or self.option("path")):
                 if path is not None:
                     target = path if isinstance(path, str) else HOLE
-                    session.write(target, call.at, self._kind(call), frame, as_files=self._makes_files(call))
+                    session.write(target, call.at, self._kind(call), frame, as_files=self._makes_files(call), arguments=self._arguments(call))
         else:
             if name in ("partitionBy", "clusterBy"):
                 session.step(PassThrough((frame,), columns_in(call.args, call)))
@@ -46,6 +47,10 @@ class FrameWriter(IoOptions):
                 call.apply(call.arg(0, "func"), frame, UNKNOWN_VALUE)
             return self
         return UNKNOWN_VALUE
+
+    def _arguments(self, call: Call) -> Arguments:
+        condition = self.option("replacewhere")
+        return {} if condition is None else {"replace_where": to_plain(condition, call.session.branches)}
 
     def _makes_files(self, call: Call) -> bool:
         return self.format(call) in FILE_FORMATS - {"delta"}
