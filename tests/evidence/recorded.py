@@ -112,7 +112,9 @@ class Recorder:
             for each in inputs
         ]
         version = None if blocked else len(self.versions[table])
-        run = self._run("publish", [replace(result, inputs=tuple(edges), delta_version=version)], **fields)
+        run = self._run(
+            "publish", [replace(result, inputs=tuple(edges), delta_version=version, batch_id=batch_id)], **fields
+        )
         bad = sum((failing or {}).values())
         counts = {"blocked": rows} if blocked else {"accepted": rows - bad, "rejected": bad}
         self._quarantined[table] += [

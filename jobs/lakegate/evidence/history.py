@@ -198,6 +198,7 @@ def _table_result(rows: list[ResultRow], edges: list[LineageRow]) -> TableResult
     ]
     return TableResult(
         table=first.table_name,
+        batch_id=first.batch_id,
         delta_version=first.delta_version,
         contract_version=first.contract_version,
         contract_hash=first.contract_hash,

@@ -55,6 +55,7 @@ def result_rows(run: Run) -> list[ResultRow]:
             message=check.message,
             reused=check.reused,
             trigger=run.trigger,
+            batch_id=table.batch_id,
         )
         for table, table_status in ((table, table.status) for table in run.tables)
         for check in table.checks

@@ -89,6 +89,8 @@ class ResultRow(Row, frozen=True, kw_only=True):
     reused: bool
     trigger: str | None = None
     """Copied from the run, so that pull requests can be left out without a join. Null in format 1."""
+    batch_id: str | None = None
+    """Null in format 1, where only the ledger has it."""
 
 
 class LineageRow(Row, frozen=True, kw_only=True):

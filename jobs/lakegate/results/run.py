@@ -43,6 +43,8 @@ class Edge(Struct, frozen=True, kw_only=True):
 
 class TableResult(Struct, frozen=True, kw_only=True):
     table: str
+    batch_id: str | None = None
+    """Of a publication or a replay."""
     delta_version: int | None = None
     contract_version: str | None = None
     contract_hash: str | None = None

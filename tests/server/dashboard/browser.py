@@ -50,10 +50,10 @@ def chromium():
 
 def take_picture(file):
     with tempfile.TemporaryDirectory() as folder:
-        shop = busy_shop(Path(folder))
-        with serving(shop.app()) as address, chromium() as browser:
+        app = busy_shop(Path(folder)).app()
+        with serving(app) as address, chromium() as browser:
             page = browser.new_page(viewport={"width": 1280, "height": 600}, device_scale_factor=1.4)
-            page.goto(address)
+            page.goto(f"{address}/sign-in?token={app.state.access.generated_token}")
             page.screenshot(path=file, full_page=True)
 
 

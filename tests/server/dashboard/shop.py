@@ -39,8 +39,8 @@ class Shop(Recorder):
         result = super()._result(table, rows, failing, status)
         return replace(result, checks=tuple(self._lifelike(check, rows) for check in result.checks))
 
-    def client(self, host="127.0.0.1", address="http://127.0.0.1:8000", **options):
-        return Client(self.app(host=host, **options), base_url=address)
+    def client(self, **options):
+        return Client(self.app(**options), base_url="http://127.0.0.1:8000")
 
     def app(self, **options):
         return create_app(self.metadata, self.store, **{"env": "prod", **options})

@@ -17,7 +17,7 @@ from lakegate.orchestration.store import Store
 from lakegate.results import Edge, ParentRun
 from lakegate.server.app import create_app
 from tests.evidence.recorded import MARKER
-from tests.server.dashboard.client import Client, facts, read, rows, text
+from tests.server.dashboard.client import TOKEN, Client, facts, read, rows, text
 from tests.services.processes import lakegate_server
 
 CHECKOUT = Path(__file__).parents[3]
@@ -107,7 +107,8 @@ def test_the_command_in_the_manual_serves_the_pages(shop, tmp_path):
     shop.use(lakegate="environments: {prod: {locations: {default: {path: lake}}}}")
     shop.check()
     with lakegate_server(shop.save(governed=False), tmp_path / "server.log") as server:
-        assert text(read(requests.get(server.url)).h1) == "12 of 12 tables passed"
+        page = read(requests.get(server.url, headers={"Authorization": f"Bearer {TOKEN}"}))
+        assert text(page.h1) == "12 of 12 tables passed"
         assert requests.get(f"{server.url}/health").json()["status"] == "ok"
 
 

@@ -18,7 +18,8 @@ async function refresh() {
   const notice = document.getElementById("connection");
   try {
     const response = await fetch(location.href, { signal: AbortSignal.timeout(4 * PERIOD) });
-    if (response.redirected || response.status === 401) return location.reload();
+    // A form that holds something typed is kept: sending it leads through the sign-in and back to it.
+    if (response.redirected || response.status === 401) return isInUse() || location.reload();
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (!page.getElementById("updated")) throw new Error("A proxy answered in the server's place.");
     notice.hidden = true;
