@@ -36,7 +36,12 @@ def read_notebook(
 
 
 def read_python(
-    file: str, text: str, *, argv: Sequence[str] | None = None, find_module: FindModule | None = None, find_file: FindFile | None = None
+    file: str,
+    text: str,
+    *,
+    argv: Sequence[str] | None = None,
+    find_module: FindModule | None = None,
+    find_file: FindFile | None = None,
 ) -> CodeSummary:
     """Reads a program such as a Spark job's main file. `argv` is its command line, without the program.
 

@@ -2,12 +2,12 @@
 
 from lakegate.scanner.columns.expressions import Alias, Computed
 from lakegate.scanner.columns.relations import WithColumns
-from lakegate.scanner.python.objects import Instance
 from lakegate.scanner.located_text import LocatedText, located
 from lakegate.scanner.model import NotebookCall, WriteKind
 from lakegate.scanner.names import HOLE, shown
 from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.libraries.plain_data import to_plain
+from lakegate.scanner.python.objects import Instance
 from lakegate.scanner.python.operators import elements
 from lakegate.scanner.python.strings import is_known
 from lakegate.scanner.session import ScanSession, Target

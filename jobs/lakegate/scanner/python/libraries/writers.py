@@ -30,7 +30,9 @@ class FrameWriter(IoOptions):
         if self._table and name in _WRITE_TO:
             session.write(self._table, call.at, _WRITE_TO[name], frame)
         elif name in ("saveAsTable", "toTable", "table", "synapsesql"):
-            session.write(call.table(0, "name", "tableName"), call.at, self._kind(call), frame, arguments=self._arguments(call))
+            session.write(
+                call.table(0, "name", "tableName"), call.at, self._kind(call), frame, arguments=self._arguments(call)
+            )
         elif name == "insertInto":
             overwrites = call.arg(1, "overwrite") is True or self.option("mode") == "overwrite"
             kind = WriteKind.OVERWRITE if overwrites else WriteKind.APPEND
@@ -39,7 +41,14 @@ class FrameWriter(IoOptions):
             for path in options_of(call.arg(0) or self.option("path")):
                 if path is not None:
                     target = path if isinstance(path, str) else HOLE
-                    session.write(target, call.at, self._kind(call), frame, as_files=self._makes_files(call), arguments=self._arguments(call))
+                    session.write(
+                        target,
+                        call.at,
+                        self._kind(call),
+                        frame,
+                        as_files=self._makes_files(call),
+                        arguments=self._arguments(call),
+                    )
         else:
             if name in ("partitionBy", "clusterBy"):
                 session.step(PassThrough((frame,), columns_in(call.args, call)))
