@@ -161,6 +161,20 @@ def test_after_a_lost_reply_the_job_is_found_and_no_second_one_is_started(deploy
     assert len(tenant.api.seen(START)) == 1
 
 
+@pytest.mark.parametrize("job_type", ["RunNotebookInteractive", "SparkSecurityControl", "PipelineRunNotebook"])
+def test_a_session_or_a_pipelines_run_is_not_taken_for_the_lost_job(deployed, tenant, job_type):
+    runner, tick = tenant.api.named("Notebook", "lakegate_runner"), tenant.clock.on_tick
+
+    def open_a_session():
+        if len(tenant.jobs.all) == 1:
+            tenant.jobs.add_past(runner, "Completed", None, job_type=job_type)
+        tick()
+
+    tenant.clock.on_tick = open_a_session
+    tenant.api.fail(START, HANG_UP, after_handling=True)
+    assert deployed.check().exit_code == 0
+
+
 def test_a_lost_request_is_not_sent_again(deployed, tenant):
     tenant.api.fail(START, HANG_UP)
     assert_no_verdict(deployed.check(), "No other was started")

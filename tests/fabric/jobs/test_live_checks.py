@@ -52,6 +52,18 @@ def test_execution_freshness(graph, hours_ago, gating, expected):
     assert freshness(graph, hours_ago, **gating) == expected
 
 
+@pytest.mark.parametrize(
+    ("job_type", "status"),
+    [("PipelineRunNotebook", "passed"), ("RunNotebookInteractive", "warned"), ("SparkSecurityControl", "warned")],
+)
+def test_only_a_run_of_the_notebook_is_a_load(graph, tenant, job_type, status):
+    graph.write("execution_freshness", freshness_gating={"enabled": True})
+    load = tenant.api.add_item(tenant.workspace, "Notebook", "load")
+    tenant.jobs.add_past(load, "Completed", NOW - timedelta(days=9))
+    tenant.jobs.add_past(load, "Completed", NOW, job_type=job_type)
+    assert graph.checks("--now", NOW.isoformat())["silver.orders", "execution_freshness"]["status"] == status
+
+
 def test_a_parent_outside_the_scope_is_not_compared(graph):
     assert freshness(graph, (1, 5), "silver.daily") == [None, "passed fresh"]
 

@@ -17,6 +17,8 @@ class Job:
     due: float = 0
     status: str = "InProgress"
     invoke_type: str = "Manual"
+    job_type: str = "RunNotebook"
+    """A notebook's history also has `PipelineRunNotebook`, `RunNotebookInteractive` and `SparkSecurityControl`."""
     parameters: dict = field(default_factory=dict)
     configuration: dict = field(default_factory=dict)
     id: str = field(default_factory=new_id)
@@ -36,7 +38,7 @@ class Job:
         return {
             "id": self.id,
             "itemId": self.item.id,
-            "jobType": "RunNotebook",
+            "jobType": "Pipeline" if self.item.type == "DataPipeline" else self.job_type,
             "invokeType": self.invoke_type,
             "status": self.status,
             "failureReason": self.failure,
@@ -62,8 +64,8 @@ class Jobs:
             (f"POST {_INSTANCES}/{ID}/cancel", self._cancel),
         )
 
-    def add_past(self, item, status, ended):
-        self.all.append(Job(item, status=status, ended=ended, has_started_work=True))
+    def add_past(self, item, status, ended, **fields):
+        self.all.append(Job(item, status=status, ended=ended, has_started_work=True, **fields))
 
     def run_now(self, item, invoke_type="Scheduled", **parameters):
         job = Job(item, invoke_type=invoke_type, parameters=parameters)

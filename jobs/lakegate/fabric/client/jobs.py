@@ -21,12 +21,15 @@ _CAPACITY_PAUSE_SECONDS = 60
 GRACE_SECONDS = 120
 """For this long, a new job may be missing from lists, or be reported as failed when it has not."""
 _FALSE_FAILURES = ("NotFound", "RequestExecutionFailed")
+_NOTEBOOK_RUNS = ("runnotebook", "pipelinerunnotebook", "execute")
+"""A notebook's other jobs, such as a person's session in the editor, end as `Completed` without having run it."""
 _NO_CAPACITY = re.compile(r"TooManyRequestsForCapacity|(HTTP|code)\W{1,3}430\b", re.IGNORECASE)
 
 
 class JobState(Reply, frozen=True, kw_only=True):
     id: str
     status: str
+    job_type: str = ""
     invoke_type: str | None = None
     start_time_utc: str | None = None
     end_time_utc: str | None = None
@@ -47,13 +50,15 @@ class JobState(Reply, frozen=True, kw_only=True):
 
 
 def job_history(api: FabricApi, item: Item) -> list[JobState]:
-    """The active jobs and about a hundred recent ones, in no promised order."""
-    return list(api.pages(f"{item.path}/jobs/instances", JobState))
+    """The item's runs, among its active jobs and about a hundred recent ones, in no promised order."""
+    jobs = api.pages(f"{item.path}/jobs/instances", JobState)
+    return [job for job in jobs if item.type != "Notebook" or job.job_type.lower() in _NOTEBOOK_RUNS]
 
 
 def jobs_since(api: FabricApi, item: Item, earlier_ids: Collection[str]) -> list[JobState]:
-    """The jobs that a request may have started: those that are neither scheduled nor in `earlier_ids`."""
-    return [job for job in job_history(api, item) if job.id not in earlier_ids and job.invoke_type != "Scheduled"]
+    """The jobs that a request may have started: those not in `earlier_ids` that no schedule or pipeline started."""
+    new = (job for job in job_history(api, item) if job.id not in earlier_ids)
+    return [job for job in new if job.invoke_type != "Scheduled" and job.job_type.lower() != "pipelinerunnotebook"]
 
 
 def last_success(api: FabricApi, item: Item) -> datetime | None:
@@ -244,6 +249,8 @@ class NotebookJob:
 
 def run_in_parallel(jobs: Sequence[NotebookJob]) -> None:
     """Start every job, and follow each to its end. Those still running are cancelled if this is interrupted."""
+    for job in jobs:
+        job.deadline = Deadline(job.deadline.seconds)  # The time since the job was prepared does not count.
     try:
         while running := [job for job in jobs if not job.is_over]:
             job = min(running, key=lambda job: min(job.next_step.left, job.deadline.left))
