@@ -5,24 +5,27 @@ from __future__ import annotations
 import re
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 import msgspec
 from msgspec.structs import replace
 
+from lakegate.commands import run_call
 from lakegate.contracts import Payload, ScopeMode, load_metadata
 from lakegate.errors import LakegateError, UsageError
 from lakegate.fabric.client.connection import Connection
 from lakegate.fabric.client.sign_in.ambient import fabric_notebook
 from lakegate.fabric.client.tokens import Tokens
-from lakegate.fabric.job_spec import JobSpec, trigger_at
+from lakegate.fabric.job_spec import Call, JobSpec, trigger_at
 from lakegate.fabric.jobs.deployed_contracts import NOT_DEPLOYED, deployment_url
 from lakegate.fabric.jobs.live_checks import run_live_checks
-from lakegate.fabric.jobs.result_file import encode_failure, encode_run
+from lakegate.fabric.jobs.result_file import encode_failure, encode_return, encode_run
 from lakegate.fabric.jobs.spark_files import SparkFiles
 from lakegate.fabric.shared_folder import FOLDER, SharedFolder
-from lakegate.lake import connect
+from lakegate.lake import Lake, connect
+from lakegate.lakehouse.locations import choose_environment
 from lakegate.lakehouse.spark_errors import describe
 from lakegate.reports.run_text import run_lines
 from lakegate.results import Mode, Run
@@ -38,7 +41,7 @@ _PARAMETERS = {
     "scope": "affected_only, upstream, downstream or full_lineage",
     "mode": "soft or hard",
     "run-id": "a new one by default",
-    "order-path": "a job spec that `lakegate check --fabric` wrote; the deployed one by default",
+    "order-path": "a job spec that a command with --fabric wrote; the deployed one by default",
     "result-path": "Files/lakegate/results/RUN_ID.json by default",
 }
 _NO_CONTRACTS = Payload(files={"table_registry.yml": "tables:"})
@@ -59,6 +62,7 @@ def run_job(
 
     `order_path` is the job spec to run, by default the deployed one. The other parameters override its fields.
     Raises `ChecksFailed` in hard mode, and `LakegateError` in either mode if the checks could not be run.
+    If the job spec has a call in place of a check, the run that is returned has no tables.
     """
     run_id = run_id or str(uuid4())
     if not re.fullmatch(r"\w[\w.-]{0,127}", run_id):
@@ -74,12 +78,16 @@ def run_job(
     try:
         spec = JobSpec.read(files, order_path) if order_path else spec
         spec = _with_parameters(spec, payload_path, tables, scope, mode)
+        if spec.call:
+            return _call(spark, files, spec, spec.call, run_id, order_path, result_url)
         run = _check(spark, files, shared_folder, spec, run_id)
     except Exception as error:
         message = describe(error)
-        print(f"Run {run_id} did not take place. {message}")
-        _record_failure(spark, files, spec, order_path, run_id, message)
-        files.write(result_url, encode_failure(run_id, message))
+        print(message if spec.call else f"Run {run_id} did not take place. {message}")
+        if not spec.call:
+            _record_failure(spark, files, spec, order_path, run_id, message)
+        exit_code = error.exit_code if isinstance(error, LakegateError) else LakegateError.exit_code
+        files.write(result_url, encode_failure(run_id, message, exit_code))
         raise LakegateError(message) from None  # The original could quote a cell.
 
     files.write(result_url, encode_run(run))
@@ -129,6 +137,21 @@ def _check(spark: SparkSession, files: SparkFiles, shared_folder: SharedFolder, 
     connection = Connection.using(Tokens("notebook", fabric_notebook))
     also = spec.also | run_live_checks(connection, files, shared_folder, metadata, spec, run_id=run_id, progress=print)
     return spec.run_on(lake, {"payload_path": spec.payload_path}, run_id=run_id, also=also, progress=print)
+
+
+def _call(
+    spark: SparkSession, files: SparkFiles, spec: JobSpec, call: Call, run_id: str, spec_url: str, result_url: str
+) -> Run:
+    started = datetime.now(UTC)
+    if spec_url != SharedFolder.containing(spec_url).job_spec(run_id):
+        raise UsageError("A call runs only in the job that it was written for, and never from the deployed job spec.")
+    files.delete(spec_url)  # Its arguments may quote cell values, and the call must not be run twice.
+    metadata = spec.metadata(files)
+    name, environment = choose_environment(metadata, spec.env, None)
+    returned = run_call(Lake(spark, metadata, environment, name, spec.trigger), call)
+    files.write(result_url, encode_return(run_id, returned))
+    print(f"{call.function} has returned. Its result goes to the command that started this job.")
+    return Run(run_id=run_id, started_at=started, finished_at=datetime.now(UTC))
 
 
 def _record_failure(

@@ -48,4 +48,4 @@ def test_the_dashboard_looks_names_up_once(project, tenant):
 @pytest.mark.parametrize("command", ["check", "housekeep"])
 def test_what_needs_spark_says_how_to_reach_fabric(project, command):
     result = project.run(command)
-    assert (result.exit_code, "Check them with --fabric" in result.stderr) == (2, True)
+    assert (result.exit_code, "Add --fabric" in result.stderr) == (2, True)

@@ -75,6 +75,31 @@ def test_deploy_then_check_gives_the_report_and_the_evidence(fabric, tenant):
     assert tenant.writes() == []
 
 
+def test_other_commands_run_in_the_runner_and_print_as_they_do_locally(fabric, tenant):
+    fabric.run("deploy")
+    (fabric.folder / "table_registry.yml").rename(registry := fabric.folder.parent / "registry")
+    assert "order_id" in fabric.run("profile", "silver.orders", "--fabric").stdout
+    registry.rename(fabric.folder / "table_registry.yml")
+
+    assert fabric.run("housekeep", "--fabric").stdout == "There is no evidence yet.\n"
+    replayed = fabric.run("quarantine", "replay", "silver.orders", "--fabric", "--dry-run", "--format", "json")
+    assert (replayed.exit_code, json.loads(replayed.stdout)["rows_in"]) == (0, 0)
+    refused = fabric.run("quarantine", "purge", "silver.orders", "--fabric", "--reason", " ")
+    assert (refused.exit_code, refused.stderr.splitlines()[-1]) == (
+        2,
+        "Error: A purge needs a reason, which is recorded with it.",
+    )
+
+    assert [job.status for job in tenant.jobs.all] == ["Completed", "Completed", "Completed", "Failed"]
+    assert not tenant.onelake.local(f"{tenant.quality.url}/Tables/lakegate_runs").exists()
+
+    url = f"{tenant.quality.url}/Files/lakegate/deployed/prod.json"
+    tenant.onelake.put(
+        url, json.dumps(json.loads(fabric.read(url)) | {"call": {"function": "Lake.housekeep"}}).encode()
+    )
+    assert "never from the deployed job spec" in str(run_notebook(tenant).error)
+
+
 def test_with_no_parameters_the_runner_checks_the_deployed_contracts(fabric, tenant):
     fabric.configure(schedule={"at": "06:00", "notebooks": "all"})
     fabric.add_check_notebooks(sums={"passed": True})

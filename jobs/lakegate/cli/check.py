@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from lakegate.checks.request import CheckOptions, CheckRequest
-from lakegate.cli.fabric_options import check_in_fabric, fabric_options
+from lakegate.cli.fabric_options import check_in_fabric, fabric_options, refuse_local_folder
 from lakegate.cli.local import connect_locally
 from lakegate.cli.options import contracts_option, env_option, format_option, lakehouse_option
 from lakegate.cli.output import print_json, print_lines, progress
@@ -79,8 +79,7 @@ def check(from_gate: Path | None, contracts: Path, lakehouse: str | None, output
     """
     metadata = load_metadata(contracts)
     request = _request(metadata, options, from_gate)
-    if options["fabric"] and lakehouse:
-        raise UsageError("--lakehouse is a folder on this machine. With --fabric, use --env or --lakehouse-id.")
+    refuse_local_folder(options["fabric"], lakehouse)
 
     run = (
         check_in_fabric(metadata, request, options)

@@ -3,12 +3,13 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from lakegate.cli.local import connect_locally
-from lakegate.cli.options import contracts_option, env_option, format_option, lakehouse_option
+from lakegate.cli.executor import Executor, executor_options
+from lakegate.cli.options import contracts_option, format_option
 from lakegate.cli.output import print_json, print_lines
 from lakegate.contracts import load_metadata
 from lakegate.housekeeping.run import MAX_KEEP_DAYS
 from lakegate.reports.text_table import text_table_lines
+from lakegate.results.housekeeping import Housekeeping
 
 
 @click.command()
@@ -20,21 +21,20 @@ from lakegate.reports.text_table import text_table_lines
 )
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 @contracts_option
-@lakehouse_option
-@env_option
+@executor_options
 @format_option()
-def housekeep(
-    keep_days: int | None, dry_run: bool, contracts: Path, lakehouse: str | None, env: str | None, output_format: str
-) -> None:
+def housekeep(keep_days: int | None, dry_run: bool, contracts: Path, executor: Executor, output_format: str) -> None:
     """Compact the evidence tables, and remove old records.
 
-    It starts Spark on this machine. For tables in Fabric, call lake.housekeep() from a notebook.
+    It starts Spark on this machine, unless you pass --fabric.
 
     \b
     Example:
       lakegate housekeep --keep-days 400 --dry-run --lakehouse .lake
     """
-    done = connect_locally(load_metadata(contracts), env, lakehouse).housekeep(keep_days=keep_days, dry_run=dry_run)
+    from lakegate.lake import Lake
+
+    done = executor.run(load_metadata(contracts), Lake.housekeep, Housekeeping, keep_days=keep_days, dry_run=dry_run)
     if output_format == "json":
         print_json(done.to_dict())
         return

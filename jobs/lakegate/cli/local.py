@@ -25,10 +25,7 @@ def connect_locally(metadata: Metadata, env: str | None, lakehouse: str | None) 
 
     name, environment = located_environment(metadata, env, lakehouse)
     if any(location.workspace for location in environment.locations.values()):
-        raise UsageError(
-            f"The tables of {name} are in Fabric, which Spark on this machine cannot reach. "
-            "Check them with --fabric; do anything else that needs Spark from a notebook."
-        )
+        raise UsageError(f"The tables of {name} are in Fabric, which Spark on this machine cannot reach. Add --fabric.")
     trigger = "ci" if os.environ.get("CI") or os.environ.get("TF_BUILD") else "cli"
     return Lake(start_spark(), metadata, environment, name, trigger)
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from lakegate.cli.local import connect_locally
-from lakegate.cli.options import contracts_option, env_option, lakehouse_option
+from lakegate.cli.executor import Executor, executor_options
+from lakegate.cli.options import contracts_option
 from lakegate.contracts.loading import load_settings
 from lakegate.contracts.names import named_table
 
@@ -13,15 +13,9 @@ from lakegate.contracts.names import named_table
 @click.option("--show-values", is_flag=True, help="Also draft ranges and lists of values, which quote the data.")
 @click.option("--encoding", metavar="NAME", help="The encoding of text files that are not UTF-8, such as windows-1252.")
 @contracts_option
-@env_option
-@lakehouse_option
+@executor_options
 def profile(
-    tables: tuple[str, ...],
-    show_values: bool,
-    encoding: str | None,
-    contracts: Path,
-    env: str | None,
-    lakehouse: str | None,
+    tables: tuple[str, ...], show_values: bool, encoding: str | None, contracts: Path, executor: Executor
 ) -> None:
     """Draft contracts from the data of TABLES or Files/ folders.
 
@@ -32,6 +26,8 @@ def profile(
     Example:
       lakegate profile silver.orders --lakehouse .lake > contracts/table_registry.yml
     """
-    names = list(map(named_table, tables))
-    lake = connect_locally(load_settings(contracts), env, lakehouse)
-    click.echo(lake.profile(names, show_values=show_values, encoding=encoding).encode(), nl=False)
+    from lakegate.lake import Lake
+
+    names, metadata = list(map(named_table, tables)), load_settings(contracts)
+    draft = executor.run(metadata, Lake.profile, str, tables=names, show_values=show_values, encoding=encoding)
+    click.echo(draft.encode(), nl=False)

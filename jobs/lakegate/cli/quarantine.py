@@ -4,15 +4,15 @@ from typing import Any
 
 import click
 
-from lakegate.cli.local import connect_locally
+from lakegate.cli.executor import Executor, executor_options
 from lakegate.cli.options import combine_options, contracts_option, env_option, format_option, lakehouse_option
 from lakegate.cli.output import print_json, print_lines, progress
-from lakegate.contracts import load_metadata
+from lakegate.contracts import Metadata, load_metadata
 from lakegate.evidence.access import open_records
 from lakegate.reports.escaping import one_line
 from lakegate.reports.run_text import receipt_lines
 from lakegate.reports.text_table import text_table_lines
-from lakegate.results.receipt import Disposal
+from lakegate.results.receipt import Disposal, Receipt
 from lakegate.wording import counted
 
 _STATES = click.Choice(["held", "copied", "replayed", "superseded", "discarded", "all"], case_sensitive=False)
@@ -20,6 +20,7 @@ _batch_option = click.option("--batch-id", metavar="ID", help="Only the rows of 
 
 
 _common_options = combine_options(contracts_option, lakehouse_option, env_option, format_option())
+_spark_options = combine_options(contracts_option, executor_options, format_option())
 _disposition_options = combine_options(
     click.argument("table"),
     _batch_option,
@@ -106,7 +107,7 @@ def show(
 ) -> None:
     """Show quarantined rows.
 
-    It prints their ids and reasons, and their values only if options.
+    It prints their ids and reasons, and their values only with --show-values.
 
     \b
     Example:
@@ -137,30 +138,20 @@ def show(
 @click.option("--set", "assignments", multiple=True, metavar='"COLUMN = SQL"', help="Fix the rows first. Repeatable.")
 @click.option("--force", is_flag=True, help="Also replay rows whose key another writer has since changed or deleted.")
 @click.option("--reason", default="replayed", help="The reason. It is recorded, so quote no cell values.")
-@_common_options
-def replay(
-    assignments: tuple[str, ...],
-    contracts: Path,
-    lakehouse: str | None,
-    env: str | None,
-    output_format: str,
-    **options: Any,
-) -> None:
+@_spark_options
+def replay(contracts: Path, executor: Executor, output_format: str, **options: Any) -> None:
     """Publish the held rows that now meet the contract. The others stay held.
 
     \b
     Example:
       lakegate quarantine replay silver.orders --set "status = lower(status)" --dry-run --env local
     """
+    from lakegate import commands
     from lakegate.publishing.replay_assignments import fix_from
 
-    metadata = load_metadata(contracts)
-    fix = (
-        fix_from(assignments, metadata.contracts[metadata.contracted(options["table"])].timezone)
-        if assignments
-        else None
-    )
-    receipt = connect_locally(metadata, env, lakehouse).replay(fix=fix, **options)
+    metadata = _metadata_of(contracts, options["table"])
+    fix_from(options["assignments"], "UTC")  # A mistake in --set is reported before Spark is started.
+    receipt = executor.run(metadata, commands.replay, Receipt, **options)
     if output_format == "json":
         print_json(receipt.to_dict())
     else:
@@ -171,25 +162,26 @@ def replay(
 @quarantine.command()
 @_disposition_options
 @_reason_option
-@_common_options
-def discard(contracts: Path, lakehouse: str | None, env: str | None, output_format: str, **options: Any) -> None:
+@_spark_options
+def discard(contracts: Path, executor: Executor, output_format: str, **options: Any) -> None:
     """Give up on held rows, or on a blocked batch. The rows keep their values until they are purged.
 
     \b
     Example:
       lakegate quarantine discard silver.orders --batch-id 2026-12-24 --reason "test orders" --env local
     """
-    _print_disposal(
-        connect_locally(load_metadata(contracts), env, lakehouse).discard(**options), "discarded", output_format
-    )
+    from lakegate.lake import Lake
+
+    disposal = executor.run(_metadata_of(contracts, options["table"]), Lake.discard, Disposal, **options)
+    _print_disposal(disposal, "discarded", output_format)
 
 
 @quarantine.command()
 @_disposition_options
 @click.option("--before", metavar="TIME", help="Only the rows that were quarantined before this time.")
 @_reason_option
-@_common_options
-def purge(contracts: Path, lakehouse: str | None, env: str | None, output_format: str, **options: Any) -> None:
+@_spark_options
+def purge(contracts: Path, executor: Executor, output_format: str, **options: Any) -> None:
     """Permanently remove the values of rows that are not held.
 
     The rows stay in the quarantine without their values, so they are still counted.
@@ -198,7 +190,17 @@ def purge(contracts: Path, lakehouse: str | None, env: str | None, output_format
     Example:
       lakegate quarantine purge silver.orders --before 2026-01-01 --reason retention --env local
     """
-    _print_disposal(connect_locally(load_metadata(contracts), env, lakehouse).purge(**options), "purged", output_format)
+    from lakegate.lake import Lake
+
+    disposal = executor.run(_metadata_of(contracts, options["table"]), Lake.purge, Disposal, **options)
+    _print_disposal(disposal, "purged", output_format)
+
+
+def _metadata_of(contracts: Path, table: str) -> Metadata:
+    """A mistyped table is reported before Spark is started."""
+    metadata = load_metadata(contracts)
+    metadata.contracted(table)
+    return metadata
 
 
 def _print_disposal(disposal: Disposal, done: str, output_format: str) -> None:

@@ -1,24 +1,32 @@
-"""The job spec: a JSON file that tells the runner in Fabric what to check.
+"""The job spec: a JSON file that tells the runner in Fabric what to check, or what else to run.
 
-`check --fabric` writes one for each run. `deploy` writes the one that scheduled runs and notebooks use.
+A command with `--fabric` writes one for each run. `deploy` writes the one that scheduled runs and notebooks use.
 """
 
 import re
-from typing import Self
+from typing import Any, Self
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from lakegate.checks.request import CheckOptions
 from lakegate.config.settings import Environment, NotebookSelection
 from lakegate.contracts import Metadata, Payload, load_metadata
+from lakegate.contracts.loading import decode_metadata
 from lakegate.errors import LakegateError
 from lakegate.fabric.shared_folder import FileSystem
 from lakegate.fabric.target import with_environments
 from lakegate.results import CheckResult, InvalidMetadata
 from lakegate.version import __version__
 
-_DEPLOY_AGAIN = "Run `lakegate deploy` to bring the wheel up to date."
+DEPLOY_AGAIN = "Run `lakegate deploy` to bring the wheel up to date."
+
+
+class Call(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A call of a public method of `Lake`, or of a function of `lakegate.commands`."""
+
+    function: str
+    arguments: dict[str, Any] = {}
 
 
 class JobSpec(CheckOptions, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -32,6 +40,13 @@ class JobSpec(CheckOptions, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """The results of checks that the client has already run, by table."""
     execution_freshness: bool = False
     notebooks: NotebookSelection = NotebookSelection.NONE
+    call: Call | UnsetType = UNSET
+    """What to run in place of a check. A check's spec lacks the key, so that an older wheel can still read it."""
+
+    @property
+    def needs_contracts(self) -> bool:
+        """`profile` drafts them, so they may be missing or unfinished."""
+        return not self.call or self.call.function != "Lake.profile"
 
     def to_json(self) -> bytes:
         return msgspec.json.encode(self)
@@ -42,10 +57,10 @@ class JobSpec(CheckOptions, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         try:
             writer = msgspec.json.decode(data, type=_JobSpecHeader).lakegate_version
             if _release(writer) > _release(__version__):
-                raise LakegateError(f"Lakegate {writer} sent this job, but Fabric has {__version__}. {_DEPLOY_AGAIN}")
+                raise LakegateError(f"Lakegate {writer} sent this job, but Fabric has {__version__}. {DEPLOY_AGAIN}")
             return msgspec.json.decode(data, type=cls)
         except msgspec.DecodeError as error:
-            raise LakegateError(f"Lakegate {__version__} cannot read {url}: {error}. {_DEPLOY_AGAIN}") from None
+            raise LakegateError(f"Lakegate {__version__} cannot read {url}: {error}. {DEPLOY_AGAIN}") from None
 
     def metadata(self, files: FileSystem) -> Metadata:
         """Load the contracts that this spec points to, with the spec's environment in place of their own."""
@@ -53,9 +68,9 @@ class JobSpec(CheckOptions, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         if self.payload_hash not in (None, payload.hash):
             raise LakegateError(f"The contracts at {self.payload_path} are not the ones that were put there.")
         try:
-            metadata = load_metadata(payload)
+            metadata = load_metadata(payload) if self.needs_contracts else decode_metadata(payload)[0]
         except InvalidMetadata as error:
-            advice = f"If `lakegate lint` accepts them, they are newer than the deployed wheel. {_DEPLOY_AGAIN}"
+            advice = f"If `lakegate lint` accepts them, they are newer than the deployed wheel. {DEPLOY_AGAIN}"
             raise LakegateError(f"{error}\n{advice}") from None
         return self.applied_to(metadata)
 

@@ -40,6 +40,9 @@ class SharedFolder:
     def payload(self, name: str) -> str:
         return f"{self.url}/payloads/{name}.json"
 
+    def job_spec(self, run_id: str) -> str:
+        return self.payload(f"{run_id}.order")
+
     def result(self, name: str) -> str:
         return f"{self.url}/results/{name}.json"
 

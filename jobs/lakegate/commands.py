@@ -1,0 +1,42 @@
+"""What a command does on Spark, as functions of a `Lake`, so that it can run on this machine or in Fabric.
+
+A command may call any public method of `Lake`. The functions here are for work that takes more than one such call.
+"""
+
+from collections.abc import Callable, Sequence
+from inspect import getmembers, isfunction, signature
+from typing import Any
+
+from lakegate.errors import LakegateError
+from lakegate.fabric.job_spec import DEPLOY_AGAIN, Call
+from lakegate.lake import Lake
+from lakegate.publishing.protocol import Assumption
+from lakegate.publishing.replay_assignments import fix_from
+from lakegate.results.receipt import Receipt
+
+
+def replay(lake: Lake, table: str, assignments: Sequence[str], **options: Any) -> Receipt:
+    """Replay held rows, after the SQL assignments of `--set`."""
+    timezone = lake.metadata.contracts[lake.metadata.contracted(table)].timezone
+    return lake.replay(table, fix_from(assignments, timezone) if assignments else None, **options)
+
+
+def repair(lake: Lake, tables: Sequence[str], assume: Assumption | None) -> dict[str, dict[str, str]]:
+    return {table: lake.repair(table, assume=assume) for table in tables}
+
+
+_FUNCTIONS: tuple[Callable[..., Any], ...] = (replay, repair)
+
+
+def run_call(lake: Lake, call: Call) -> Any:
+    """Run a call that a client has sent. It can name nothing but the functions above and `Lake`'s public methods."""
+    methods: list[Callable[..., Any]] = [
+        method for name, method in getmembers(Lake, isfunction) if not name.startswith("_")
+    ]
+    known = {function.__qualname__: function for function in (*methods, *_FUNCTIONS)}
+    try:
+        function = known[call.function]
+        signature(function).bind(lake, **call.arguments)
+    except (KeyError, TypeError):
+        raise LakegateError(f"The Lakegate in Fabric cannot run this call of {call.function}. {DEPLOY_AGAIN}") from None
+    return function(lake, **call.arguments)
