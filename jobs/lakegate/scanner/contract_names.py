@@ -15,8 +15,12 @@ from lakegate.scanner.name_resolution import TableId
 
 
 def name_tables(graphs: Sequence[LineageGraph], metadata: Sequence[Metadata]) -> dict[TableId, str]:
-    """Gives each table its contract's name if one fits, or else the shortest name that is valid and unique."""
-    tables = sorted({table for graph in graphs for table in (*graph.writers, *graph.readers)})
+    """Gives each table its contract's name if one fits, or else the shortest name that is valid and unique.
+
+    The copies of a table in several workspaces share a name.
+    """
+    copies = {table: table._replace(workspace="") for graph in graphs for table in (*graph.writers, *graph.readers)}
+    tables = sorted(set(copies.values()))
     taken = {name for each in metadata for name in (*each.contracts, *each.governed)}
     names = _ContractMatcher(taken, graphs, metadata).match(table for table in tables if not table.is_ambiguous)
     stores_of_schema = Counter(schema for _, schema in {table[:2] for table in tables if not table.is_ambiguous})
@@ -29,7 +33,7 @@ def name_tables(graphs: Sequence[LineageGraph], metadata: Sequence[Metadata]) ->
                 needs_store = same_name[table.name] > 1
             short = _spelled(table, needs_store or table.is_ambiguous)
             names[table] = _spelled(table, True) if short in taken else short
-    return names
+    return {copy: names[table] for copy, table in copies.items()}
 
 
 def _spelled(table: TableId, with_store: bool) -> str:
@@ -40,7 +44,10 @@ def _spelled(table: TableId, with_store: bool) -> str:
 
 class _ContractMatcher:
     def __init__(self, names: Iterable[str], graphs: Sequence[LineageGraph], metadata: Sequence[Metadata]) -> None:
-        self._graphs = graphs
+        self._folders: dict[TableId, set[str]] = defaultdict(set)
+        for table, writers in (each for graph in graphs for each in graph.writers.items()):
+            folders = (file_name(writer.item.folder.path) for writer in writers if writer.item.folder)
+            self._folders[table._replace(workspace="")].update(folders)
         self._by_last_part: dict[str, list[str]] = defaultdict(list)
         for name in sorted(names):
             self._by_last_part[name if is_folder(name) else name_parts(name)[-1]].append(name)
@@ -102,8 +109,7 @@ class _ContractMatcher:
         return any((location.lakehouse or "?").lower() == table.store for location in self._locations.get(key, ()))
 
     def _is_declared_output(self, name: str, table: TableId) -> bool:
-        folders = (writer.item.folder for graph in self._graphs for writer in graph.writers.get(table, ()))
-        return any(name in self._outputs.get(file_name(folder.path), ()) for folder in folders if folder)
+        return any(name in self._outputs.get(folder, ()) for folder in self._folders.get(table, ()))
 
     def _could_be(self, name: str, table: TableId) -> bool:
         """Whether the name fits once the lakehouse is left out, or `lh_silver` is shortened to `silver`."""

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from lakegate.contracts.names import is_folder
 from lakegate.guids import is_guid
-from lakegate.scanner.items.model import Script
+from lakegate.scanner.items.model import ItemFile, Script
+from lakegate.scanner.items.catalog import valid_id
+from lakegate.scanner.workspaces import TableMention, folder_of, workspaces_of
 from lakegate.scanner.model import DEFAULT_SCHEMA, UNKNOWN_PART, TableRef
 from lakegate.scanner.scan import RevisionScan
 
@@ -18,6 +20,8 @@ class TableId(NamedTuple):
     """A lakehouse or a warehouse."""
     schema: str
     name: str
+    workspace: str = ""
+    """The folder of its workspace, if the repository has a copy of the table in each of several."""
 
     @property
     def is_ambiguous(self) -> bool:
@@ -30,6 +34,8 @@ class TableId(NamedTuple):
 
     def may_be(self, other: "TableId") -> bool:
         """Whether a table of the same name, or any folder, may be this one spelled another way."""
+        if self.workspace and other.workspace and self.workspace != other.workspace:
+            return False
         stores = (self.store, other.store)
         if self.store != other.store and not any(store in ("", UNKNOWN_PART) or is_guid(store) for store in stores):
             # A lakehouse that the repository does not know passes for a schema.
@@ -67,14 +73,24 @@ class NameResolver:
             for each in item_scans
             for link in each.schema_shortcuts
         }
+        self._named_ids |= dict(self._identify_stores(scripts))
         self._written: dict[tuple[str, str], set[TableId]] = defaultdict(set)
         for script in scripts:
             for write in script.code.writes:
                 table = self._spelled(write.name, script)
                 self._written[table.schema, table.name].add(table)
         self._endpoints = dict(self._find_endpoints(scripts))
+        self._items = {script: _folder_or_file(each.item) for each in item_scans for script in each.scripts}
+        self._workspaces: dict[TableId, set[str]] = defaultdict(set)
+        for scan in scans:
+            self._find_workspaces(scan)
 
     def resolve(self, name: TableRef, script: Script) -> TableId:
+        table = self._resolve(name, script)
+        folders = self._workspaces.get(table)
+        return table._replace(workspace=folder_of(self._items.get(script, ""), folders) or "") if folders else table
+
+    def _resolve(self, name: TableRef, script: Script) -> TableId:
         """If the code writes only one `silver.orders`, a name that leaves the lakehouse open resolves to that one."""
         table = self._spelled(name, script)
         if script.uses_endpoint and table.store in self._endpoints:
@@ -94,6 +110,42 @@ class NameResolver:
     def is_guess(self, name: TableRef, script: Script) -> bool:
         endpoint = self._endpoints.get(self._spelled(name, script).store) if script.uses_endpoint else None
         return endpoint is not None and not endpoint.is_certain
+
+    def _find_workspaces(self, scan: RevisionScan) -> None:
+        mentions: dict[TableId, set[TableMention]] = defaultdict(set)
+        for script in (script for each in scan.started for script in each.scripts):
+            code, default = script.code, self._store(script.store)
+            for names, writes in ((code.reads, False), (code.writes, True)):
+                for table in {self._resolve(each.name, script) for each in names}:
+                    guid = valid_id(code.lakehouse.id) if code.lakehouse and table.store == default else None
+                    mentions[table].add(TableMention(self._items[script], guid, writes))
+        for table, found in mentions.items():
+            stores = (store.path for store in scan.catalog.stores if store.name.lower() == table.store)
+            self._workspaces[table] |= workspaces_of(found, stores)
+
+    def _identify_stores(self, scripts: list[Script]) -> Iterator[tuple[str, str]]:
+        """Takes an id that nothing names for the one named store that writes what is read under the id, or the reverse.
+
+        Layers reuse names, as in `bronze.orders` and `silver.orders`, so two stores that one script uses are kept apart.
+        """
+        stores_with: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)
+        apart = set()
+        for script in (each for each in scripts if not each.uses_endpoint):
+            tables = {self._spelled(read.name, script): False for read in script.code.reads}
+            tables |= {self._spelled(write.name, script): True for write in script.code.writes}
+            for table, is_written in tables.items():
+                if table.store and not (table.is_ambiguous or table.is_folder):
+                    found = stores_with[table.schema, table.name]
+                    found[table.store] = found.get(table.store) or is_written
+            stores = {table.store for table in tables}
+            apart |= {(guid, other) for guid in filter(is_guid, stores) for other in stores}
+        candidates = defaultdict(set)
+        for found in stores_with.values():
+            for guid in filter(is_guid, found):
+                candidates[guid] |= {store for store in found if not is_guid(store) and found[store] != found[guid]}
+        for guid, stores in candidates.items():
+            if len(named := [store for store in stores if (guid, store) not in apart]) == 1:
+                yield guid, named[0]
 
     def _find_endpoints(self, scripts: list[Script]) -> Iterator[tuple[str, _SqlEndpoint]]:
         """Takes an unknown id for the SQL endpoint of the store with most of its tables: certainly, if it has all."""
@@ -131,3 +183,7 @@ class NameResolver:
         key = (name_or_id or "").lower()
         names = (catalog.store_with_id(key) for catalog in self._catalogs)
         return (self._named_ids.get(key) or next(filter(None, names), key)).lower()
+
+
+def _folder_or_file(item: ItemFile) -> str:
+    return item.folder.path if item.folder else item.path

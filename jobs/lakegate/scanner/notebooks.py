@@ -50,6 +50,8 @@ class Notebook:
     problem: Unresolved | None = None
     """Why the file as a whole could not be read."""
     is_tsql: bool = False
+    warehouse: str | None = None
+    """Where its T-SQL cells run, if it has the T-SQL kernel and also Python cells."""
 
 
 def parse_notebook(file: str, text: str) -> Notebook:
@@ -90,7 +92,7 @@ def _from_source(file: str, text: str) -> Notebook:
             is_telling = "frozen" in about or "tags" in about or default != "python" or '"python"' not in about
             source = typed_at(_MAGIC_PREFIX.sub("", body) if " MAGIC" in body else body, file, lines)
             cells += _cell(source, _metadata(about) if is_telling else {}, default, kind != "CELL")
-    return Notebook(file, cells, _attached(header), is_tsql=default == "tsql")
+    return _notebook(file, cells, header, default)
 
 
 def _metadata(block: str) -> dict[str, Any]:
@@ -131,7 +133,7 @@ def _from_json(file: str, text: str, document: Any) -> Notebook:
         source = typed_at(plain_lines("".join(pieces)), file, [*lines, first + max(0, len(pieces) - 1) * is_spread])
         about = within(cell, "metadata")
         cells += _cell(source, about | within(about, "microsoft") | within(about, "run_control"), default)
-    return Notebook(file, cells, _attached(header), is_tsql=default == "tsql")
+    return _notebook(file, cells, header, default)
 
 
 def _source_lines(text: str) -> Iterator[tuple[int, bool]]:
@@ -168,11 +170,17 @@ def _cell(source: LocatedText, about: dict[str, Any], default: str, is_parameter
     return [Cell(language, source, is_parameters, options)] if language and not source.isspace() else []
 
 
-def _attached(header: dict[str, Any]) -> DefaultLakehouse | None:
+def _notebook(file: str, cells: list[Cell], header: dict[str, Any], language: str) -> Notebook:
+    """Spark's writes go to the lakehouse, even while the header names the T-SQL kernel."""
+    warehouse = None
     if _default_language(header, "") == "tsql":
-        return default_lakehouse(None, within(header, "dependencies", "warehouse").get("default_warehouse"))
-    lakehouse = within(header, "dependencies", "lakehouse") or within(header, "trident", "lakehouse")
-    return default_lakehouse(lakehouse.get("default_lakehouse_name"), lakehouse.get("default_lakehouse"))
+        warehouse = default_lakehouse(None, within(header, "dependencies", "warehouse").get("default_warehouse"))
+        if all(cell.language != "python" for cell in cells):
+            return Notebook(file, cells, warehouse, is_tsql=True)
+    attached = within(header, "dependencies", "lakehouse") or within(header, "trident", "lakehouse")
+    lakehouse = default_lakehouse(attached.get("default_lakehouse_name"), attached.get("default_lakehouse"))
+    is_tsql = language == "tsql" and _default_language(header, "") != "tsql"
+    return Notebook(file, cells, lakehouse, is_tsql=is_tsql, warehouse=warehouse.id if warehouse else None)
 
 
 def default_lakehouse(name: object, identifier: object) -> DefaultLakehouse | None:

@@ -47,6 +47,13 @@ class Subquery(ColumnExpr, frozen=True, eq=False):
     rows: "Relation"
 
 
+class Assigned(ColumnExpr, frozen=True, eq=False):
+    """The values that a merge or an update gives a column. They refer to the columns of `rows`."""
+
+    rows: "Relation"
+    values: tuple[ColumnExpr, ...]
+
+
 class Cast(ColumnExpr, frozen=True, eq=False):
     value: ColumnExpr
     type: DataType | None
@@ -73,6 +80,8 @@ class DeferredSql(ColumnExpr, frozen=True, eq=False, dict=True):
 
 
 UNKNOWN_EXPR = Computed()
+PARENTHESES = "()"
+"""The `text` of an expression that has the value of its one operand, though not its name."""
 
 
 def refs_in(scalars: Iterable[ColumnExpr]) -> Iterator[ColumnRef]:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from lakegate.graphs import parents_first, reachable
 from lakegate.scanner.columns import relations
-from lakegate.scanner.columns.expressions import Alias, Cast, ColumnExpr, ColumnRef, Computed, Star, Subquery, refs_in
+from lakegate.scanner.columns.expressions import PARENTHESES, Alias, Assigned, Cast, ColumnExpr, ColumnRef, Computed, Star, Subquery, refs_in
 from lakegate.scanner.columns.projections import SchemaOf, output_names, parsed
 from lakegate.scanner.columns.relations import Relation
 from lakegate.scanner.model import SourceLine, TableRead
@@ -87,11 +87,19 @@ class ColumnLineage:
                 return self._reference(value.frame or rows, value)
             case Alias():
                 return Named(at=value.at), [(rows, value.value)]
+            case Cast() if not (value.type or value.text):  # A copy's mapping, which may convert.
+                return _SAME, [(rows, value.value)]
             case Cast():
                 return Operation(text=f"cast {value.type or value.text}"), [(rows, value.value)]
+            case Assigned():
+                return _SAME, [(value.rows, each) for each in value.values]
             case Subquery():
                 names = (field.column.name for field in self._schema_of(value.rows).fields)
-                return Operation(text="subquery"), [(value.rows, (name,)) for name in names]
+                items = value.rows.items if isinstance(value.rows, relations.Project) else ()
+                goals: list[_Goal] = [(value.rows.inputs[0], item) for item in items]
+                return Operation(text="subquery"), goals or [(value.rows, (name,)) for name in names]
+            case Computed() if value.text == PARENTHESES:
+                return _SAME, [(rows, value.operands[0])]
             case Computed():
                 operands = (each for each in value.operands if not isinstance(each, Star))
                 return Operation(text=value.text or value.function), [(rows, each) for each in operands]
@@ -111,6 +119,8 @@ class ColumnLineage:
         match relation:
             case relations.BaseTable():
                 return ReadColumn(read=relation.read, column=name), []
+            case relations.Filled(at=SourceLine() as at) if new := _new_value(relation, name):
+                return Named(at=at), [(first, new)]
             case relations.PassThrough() | relations.Drop():
                 return _SAME, [(first, parts)]
             case relations.SubqueryAlias():
@@ -193,10 +203,17 @@ class ColumnLineage:
             yield right, parts[-1:]
 
     def _at_position(self, relation: Relation, index: int) -> _Goal | None:
+        while isinstance(relation, relations.PassThrough | relations.SubqueryAlias):
+            relation = relation.inputs[0]
         if isinstance(relation, relations.Project) and not any(isinstance(parsed(i), Star) for i in relation.items):
             return (relation.inputs[0], relation.items[index]) if index < len(relation.items) else None
         schema = self._schema_of(relation)
         return (relation, (schema.fields[index].column.name,)) if schema.closed and index < len(schema.fields) else None
+
+
+def _new_value(filled: relations.Filled, name: str) -> ColumnExpr | None:
+    changed = ((ref, value) for value in filled.scalars for ref in refs_in([value]))
+    return next((value for ref, value in changed if ref.parts[-1].lower() == name.lower()), None)
 
 
 def parts_of(derivation: Derivation) -> list[Derivation]:

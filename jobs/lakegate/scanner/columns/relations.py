@@ -20,6 +20,7 @@ class RowEffect(StrEnum):
     JOIN = "join"
     GROUPING = "grouping"
     DEDUPLICATION = "deduplication"
+    MERGE = "merge condition"
 
 
 class Relation(Struct, frozen=True, eq=False):
@@ -32,6 +33,10 @@ class Opaque(Relation, frozen=True, eq=False):
 
     at: SourceLine | None = None
     """The operation that is not followed, where `impact` says that it lost the trail."""
+
+
+class ByPosition(Opaque, frozen=True, eq=False):
+    """Rows whose columns go into a table by position, whatever they are called."""
 
 
 class BaseTable(Relation, frozen=True, eq=False):
@@ -60,6 +65,10 @@ class InlineRows(PassThrough, frozen=True, eq=False):
     rows: tuple[object, ...] = ()
 
 
+class Filled(PassThrough, frozen=True, eq=False):
+    """`fillna`: each scalar is the new value of the column that is its first operand."""
+
+
 class WithColumns(Relation, frozen=True, eq=False):
     """`withColumn`: replaces columns in place, and adds the others."""
 
@@ -81,6 +90,8 @@ class RenameAll(Relation, frozen=True, eq=False):
 
     names: tuple[str, ...]
     at: SourceLine
+    keeps_types: bool = True
+    """False for the list of an `INSERT`, which casts."""
 
 
 class SubqueryAlias(Relation, frozen=True, eq=False):
@@ -122,6 +133,8 @@ class Either(Relation, frozen=True, eq=False):
 
 
 UNKNOWN_ROWS = Opaque(())
+TARGET_ROWS = Opaque(())
+"""The rows that a table has before a merge or an update."""
 
 
 def join_type(spelled: str) -> str:
@@ -135,12 +148,6 @@ def declared(columns: Iterable[tuple[str, DataType | None]], at: SourceLine, *fe
     """Returns a relation whose columns are listed explicitly, as by a schema."""
     items = tuple(Alias(Computed(type=data_type), (name,), at) for name, data_type in columns)
     return Project((Opaque(feeding),), items, at)
-
-
-def merged(source: Relation, assigned: tuple[Alias, ...], takes_all: bool, lists_all: bool, at: SourceLine) -> Relation:
-    """Returns what a merge writes: all columns of its source, those that it lists, or at least those it assigns."""
-    start = source if takes_all else declared((), at, source) if lists_all else Opaque((source,))
-    return WithColumns((start,), assigned)
 
 
 def is_self_joined(part: Relation, whole: Relation) -> bool:

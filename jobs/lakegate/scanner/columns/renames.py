@@ -55,7 +55,7 @@ def renamed(relation: Rename, schema: RelationSchema) -> RelationSchema:
 
 
 def relabelled(relation: RenameAll, schema: RelationSchema) -> RelationSchema:
-    is_aligned = schema.closed and len(schema.fields) == len(relation.names)
+    is_aligned = relation.keeps_types and schema.closed and len(schema.fields) == len(relation.names)
     types = [field.column.type for field in schema.fields] if is_aligned else [None] * len(relation.names)
     columns = (KnownColumn(name, data_type, relation.at) for name, data_type in zip(relation.names, types, strict=True))
     return RelationSchema(tuple(map(field_of, columns)), at=relation.at, behind=schema)

@@ -106,7 +106,7 @@ class BindingEvaluator(CallEvaluator):
             return self.call_site(node, scope).apply(decorator, function)
         kind = _KINDS.get(decorator.path.rpartition(".")[2]) if isinstance(decorator, LibraryName) else None
         if libraries.makes_udf(node):
-            return libraries.UDF
+            return libraries.Udf(function)
         return replace(function, kind=kind) if kind and isinstance(function, Function) else function
 
     def _on_classdef(self, node: ast.ClassDef, scope: Scope) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
-from lakegate.scanner.columns.expressions import ColumnExpr, Computed
+from lakegate.scanner.columns.expressions import ColumnExpr
 from lakegate.scanner.columns.relations import Relation
 from lakegate.scanner.limits import MAX_IDLE_STEPS
 from lakegate.scanner.located_text import typed_at
@@ -170,7 +170,7 @@ class ExpressionEvaluator(ABC):
         if isinstance(container, Relation):
             return frame_item(container, key, self.call_site(node, scope))
         if isinstance(container, ColumnExpr):
-            return Computed((container,))
+            return operators.column_operation("item", (container, key))
         return operators.item_of(self.branches, container, key)
 
     def _on_slice(self, node: ast.Slice, scope: Scope) -> Value:
@@ -185,7 +185,7 @@ class ExpressionEvaluator(ABC):
         if isinstance(node.op, ast.Not):
             return operators.negated(value)
         if isinstance(value, ColumnExpr):
-            return Computed((value,))
+            return operators.column_operation(type(node.op).__name__, (value,))
         return -value if isinstance(node.op, ast.USub) and isinstance(value, int | float) else derived([value])
 
     def _on_compare(self, node: ast.Compare, scope: Scope) -> Value:

@@ -12,7 +12,7 @@ from lakegate.scanner.names import HOLE
 from lakegate.scanner.notebooks import Cell, Notebook, default_lakehouse, json_object, plain_lines, within
 from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.control_flow import ControlFlowEvaluator
-from lakegate.scanner.python.libraries import library_path
+from lakegate.scanner.python.libraries import exported_by, library_path
 from lakegate.scanner.python.libraries.fabric import WarehouseConnection
 from lakegate.scanner.python.libraries.plain_data import from_plain
 from lakegate.scanner.python.objects import STAR_IMPORTS, Instance, Scope
@@ -56,6 +56,8 @@ class Interpreter(ControlFlowEvaluator):
         given = {name: from_plain(value) for name, value in arguments.items()}
         self._set_parameters(given, are_defaults=False)
         self._open.append(notebook.file)
+        if notebook.warehouse:
+            self._warehouse = WarehouseConnection(notebook.warehouse, "")
         for cell in notebook.cells:
             self._run_cell(cell)
             if cell.is_parameters and cell.language == "python":
@@ -187,6 +189,9 @@ class Interpreter(ControlFlowEvaluator):
             elif alias.name == "*":
                 earlier = scope.module.get(STAR_IMPORTS)
                 scope.module[STAR_IMPORTS] = (*(earlier if isinstance(earlier, tuple) else ()), path)
+                for name in list(scope.module):
+                    if exported := exported_by(path, name):
+                        self.bind(name, exported, scope)
             else:
                 self.bind(
                     alias.asname or alias.name, self._module(f"{path}.{alias.name}".lstrip("."), node, scope), scope

@@ -3,9 +3,11 @@
 import ast
 from collections.abc import Container
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from msgspec import Struct
 
+from lakegate.digest import digest
 from lakegate.graphs import reachable
 from lakegate.scanner.located_text import LocatedText
 from lakegate.scanner.model import SourceLine
@@ -47,6 +49,18 @@ class Function(Struct, frozen=True, eq=False):
     defaults: dict[str, Value]
     kind: str = ""
     """`staticmethod`, `classmethod`, `property` or `contextmanager`."""
+
+    @property
+    def logic(self) -> str:
+        """Its operations and literals, without its variables' names, its layout or its docstring."""
+        return _logic(self.node)
+
+
+@lru_cache(maxsize=64)
+def _logic(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> str:
+    body = [function.body] if isinstance(function, ast.Lambda) else function.body[ast.get_docstring(function) is not None :]
+    nodes = (node for statement in body for node in ast.walk(statement))
+    return digest([repr(node.value)[:500] if isinstance(node, ast.Constant) else getattr(node, "attr", type(node).__name__) for node in nodes])
 
 
 class Partial(Struct, frozen=True, eq=False):

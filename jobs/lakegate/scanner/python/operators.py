@@ -2,20 +2,23 @@
 
 import ast
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 
 from lakegate.scanner.branches import BranchState
-from lakegate.scanner.columns.expressions import ColumnExpr, Computed
+from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, ColumnExpr, Computed
+from lakegate.scanner.columns.types import literal_type
 from lakegate.scanner.columns.relations import Either
 from lakegate.scanner.limits import MAX_ITEMS, LimitReached
 from lakegate.scanner.located_text import check_length
 from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import LibraryModel
-from lakegate.scanner.python.objects import Class, Instance
+from lakegate.scanner.python.objects import Class, Function, Instance
 from lakegate.scanner.python.strings import is_known, joined, percent_formatted, text_of
 from lakegate.scanner.values import (
+    SIMPLE,
     UNKNOWN_VALUE,
     DictValue,
     LibraryName,
@@ -29,6 +32,10 @@ from lakegate.scanner.values import (
     options_of,
 )
 
+_MAX_LITERAL = 500
+"""The characters of a string, and the items of a list, that are compared to tell whether an expression changed."""
+_OPERATORS = {"BitAnd": "and", "BitOr": "or", "Invert": "not", "USub": "neg", "Mult": "mul", "NotEq": "neq", "GtE": "gte", "LtE": "lte"}
+"""sqlglot's names where Python's differ, so that an expression is the same in both languages."""
 _UNKNOWN = (UnknownValue, LibraryName)
 _Operator = Callable[[Value, Value], Value]
 _ARITHMETIC: dict[type, _Operator] = {
@@ -94,7 +101,7 @@ def compared(op: type, left: Value, right: Value) -> Value:
         if known is None and (isinstance(right, str) or (isinstance(right, UnknownValue) and right.sources)):
             return UnknownValue(about_columns=not is_known(right) or derived([left]).about_columns)
     elif op not in (ast.Is, ast.IsNot) and (isinstance(left, ColumnExpr) or isinstance(right, ColumnExpr)):
-        return _column_operation(left, right, "predicate")
+        return column_operation(op.__name__, (left, right), "predicate")
     elif op in _ORDER:
         is_numeric = isinstance(left, int | float) and isinstance(right, int | float)
         known = _ORDER[op](left, right) if is_numeric else None
@@ -126,13 +133,27 @@ def _contains(container: Value, item: Value) -> bool | None:
     return True if True in answers else None if None in answers else False
 
 
-def _column_operation(left: Value, right: Value, function: str) -> ColumnExpr:
-    return Computed(tuple([side for side in (left, right) if isinstance(side, ColumnExpr)]), function)
+def column_operation(name: str, values: Iterable[Value], function: str = "") -> Computed:
+    return Computed(tuple([operand(value) for value in values]), function, text=_OPERATORS.get(name) or name.lower())
+
+
+def operand(value: Value, depth: int = 0) -> ColumnExpr:
+    """Converts a value that is used in a column's expression, where a string is a literal."""
+    if isinstance(value, ColumnExpr):
+        return value
+    if isinstance(value, SIMPLE):
+        return Computed(type=literal_type(value), text=repr(value)[:_MAX_LITERAL])
+    if isinstance(value, list | tuple | dict) and depth < 2:
+        members = value.items() if isinstance(value, dict) else value
+        return Computed(tuple([operand(each, depth + 1) for each in islice(members, _MAX_LITERAL)]), text="list")
+    if isinstance(value, Function):
+        return Computed(text=value.logic)
+    return Computed(text=value.path) if isinstance(value, LibraryName) else UNKNOWN_EXPR
 
 
 def combined(branches: BranchState, op: type, left: Value, right: Value) -> Value:
     if isinstance(left, ColumnExpr) or isinstance(right, ColumnExpr):
-        return _column_operation(left, right, "predicate" if op in (ast.BitAnd, ast.BitOr) else "")
+        return column_operation(op.__name__, (left, right), "predicate" if op in (ast.BitAnd, ast.BitOr) else "")
     if isinstance(left, OneOf) or isinstance(right, OneOf):
         branches.budget.spend(len(options_of(left)) * len(options_of(right)))
         return each_pair(left, right, partial(combined, branches, op))

@@ -1,13 +1,12 @@
 """Converts SQL queries to logical plans."""
 
 from collections.abc import Iterable, Mapping
-from functools import reduce
 
 from msgspec import Struct
 from msgspec.structs import replace
 from sqlglot import exp
 
-from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, ColumnExpr, ColumnRef
+from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, ColumnExpr, ColumnRef, refs_in
 from lakegate.scanner.columns.relations import (
     UNKNOWN_ROWS,
     Join,
@@ -16,6 +15,7 @@ from lakegate.scanner.columns.relations import (
     Project,
     Relation,
     RenameAll,
+    RowEffect,
     SubqueryAlias,
     Union,
     declared,
@@ -27,7 +27,8 @@ from lakegate.scanner.session import ScanSession
 from lakegate.scanner.sql.expressions import SqlExpressions
 from lakegate.scanner.sql.parsing import StatementPosition, table_parts
 
-_AFTER_SELECT = ("group", "having", "qualify", "order", "sort", "cluster", "distribute")
+_LATE_FILTERS = ("having", "qualify", "limit")
+_SORTS = ("order", "sort", "cluster", "distribute")
 _NAME_A_TABLE = ("table_changes", "identifier")
 
 
@@ -71,9 +72,9 @@ class QueryReader(Struct, frozen=True):
             parts = [part.name for part in node.this.find_all(exp.Identifier, bfs=False)]
             relation = self._named(parts or [HOLE], self.origin.locate(node))
         else:
-            relation = Opaque((self.using(left or UNKNOWN_ROWS, node.iter_expressions()),))
+            relation = Opaque((self.using(left or UNKNOWN_ROWS, node.iter_expressions()),), self.origin.locate(node))
         if pivots := node.args.get("pivots"):
-            relation = self._labelled(Opaque((relation,)), pivots[-1])
+            relation = self._labelled(Opaque((relation,), self.origin.locate(node)), pivots[-1])
         relation = self._labelled(relation, node)
         return self.joined(relation, node) if with_joins else relation
 
@@ -90,48 +91,60 @@ class QueryReader(Struct, frozen=True):
             how = join_type(f"{join.side} {join.kind}")
             left = self.session.step(Join((left, right), using, condition, how, self.origin.locate(join)))
             if join.method == "NATURAL" or any(HOLE in ref.parts[0] for ref in using):
-                left = Opaque((left,))
+                left = Opaque((left,), self.origin.locate(join))
             left = PassThrough((left, *nested)) if nested else left
         for lateral in laterals:
             left = Join((left, self.source(lateral, left)))
         return left
 
-    def using(self, relation: Relation, nodes: Iterable[exp.Expr | None], looks_back: bool = False) -> Relation:
+    def using(self, relation: Relation, nodes: Iterable[exp.Expr | None], looks_back: bool = False, effect: RowEffect | None = None) -> Relation:
         """Records that `relation` must have the columns that `nodes` name, and is fed by their subqueries."""
         nested: list[Relation] = []
-        scalars = self.expressions(relation, nested).mentions(*nodes)
-        return (
-            self.session.step(PassThrough((relation, *nested), scalars, looks_back)) if scalars or nested else relation
-        )
+        if not (scalars := self.expressions(relation, nested).mentions(*nodes)):
+            return relation
+        at = next((ref.at for ref in refs_in(scalars)), self.origin.start) if effect else None
+        return self.session.step(PassThrough((relation, *nested), scalars, looks_back, effect, at))
 
     def expressions(self, over: Relation, nested: list[Relation], also: tuple[Relation, ...] = ()) -> SqlExpressions:
         """A reader that adds the subqueries it meets to `nested`."""
 
-        def subquery(node: exp.Expr) -> None:
+        def subquery(node: exp.Expr) -> Relation:
             nested.append(replace(self, outer=(over, *self.outer)).query(node))
+            return nested[-1]
 
         return SqlExpressions(self.session, self.origin, subquery, self.outer + also)
 
     def _select(self, node: exp.Select) -> Relation:
         clause = node.args.get("from_")
         rows = self.joined(self.source(clause.this), node) if clause else declared((), self.origin.start)
-        rows = self.using(rows, [node.args.get("where"), *(node.args.get("windows") or ())])
+        rows = self.using(rows, [node.args.get("where")], effect=RowEffect.FILTER)
+        rows = self.using(rows, node.args.get("windows") or ())
         nested: list[Relation] = []
         reader = self.expressions(rows, nested)
         items: list[ColumnExpr] = [reader.item(item) for item in node.expressions]
         if reader.has_hole:
             items.append(UNKNOWN_EXPR)
         at = next((item.at for item in items if hasattr(item, "at")), self.origin.start)
-        selected = self.session.step(Project((rows, *nested), tuple(items), at))
-        return self.using(selected, map(node.args.get, _AFTER_SELECT), looks_back=True)
+        rows = self.session.step(Project((rows, *nested), tuple(items), at))
+        if group := node.args.get("group"):
+            keys = [_by_position(key, node) for key in group.iter_expressions()]
+            rows = self.using(rows, keys, looks_back=True, effect=RowEffect.GROUPING)
+        rows = self.using(rows, map(node.args.get, _LATE_FILTERS), looks_back=True, effect=RowEffect.FILTER)
+        if node.args.get("distinct"):
+            rows = PassThrough((rows,), effect=RowEffect.DEDUPLICATION, at=at)
+        return self.using(rows, map(node.args.get, _SORTS), looks_back=True)
 
     def _set_operation(self, node: exp.Expr) -> Relation:
-        sides = []
+        operations = []
         while isinstance(node, exp.SetOperation):  # A long chain leans left, and is too deep for recursion.
-            sides.append(node.expression)
+            operations.append(node)
             node = node.this
-        relations = map(self.query, [node, *reversed(sides)])
-        return reduce(lambda left, right: Union((left, right), self.origin.start), relations)
+        rows, at = self.query(node), self.origin.start
+        for operation in reversed(operations):
+            rows = Union((rows, self.query(operation.expression)), at, how=operation.key)
+            if operation.args.get("distinct"):
+                rows = PassThrough((rows,), effect=RowEffect.DEDUPLICATION, at=at)
+        return rows
 
     def _table(self, node: exp.Table) -> Relation:
         this, at = node.this, self.origin.locate(node)
@@ -160,3 +173,9 @@ class QueryReader(Struct, frozen=True):
         if names:
             relation = RenameAll((relation,), names, self.origin.locate(alias.columns[0]))
         return SubqueryAlias((relation,), alias.name) if alias.name else relation
+
+
+def _by_position(key: exp.Expr, query: exp.Select) -> exp.Expr:
+    """`GROUP BY 1` means the first item of the select list."""
+    index = int(key.name) - 1 if isinstance(key, exp.Literal) and key.is_int and len(key.name) < 6 else -1
+    return query.expressions[index].unalias() if 0 <= index < len(query.expressions) else key

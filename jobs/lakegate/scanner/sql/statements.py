@@ -6,8 +6,10 @@ from sqlglot import exp
 
 from lakegate.scanner.columns.expressions import Alias, ColumnRef, Computed
 from lakegate.scanner.columns.relations import (
+    TARGET_ROWS,
     UNKNOWN_ROWS,
     BaseTable,
+    ByPosition,
     Drop,
     Join,
     Opaque,
@@ -16,10 +18,11 @@ from lakegate.scanner.columns.relations import (
     Rename,
     RenameAll,
     SubqueryAlias,
+    RowEffect,
     WithColumns,
     declared,
-    merged,
 )
+from lakegate.scanner.columns.merges import control_columns, merged, with_assignments
 from lakegate.scanner.model import WriteKind
 from lakegate.scanner.names import HOLE, is_temporary
 from lakegate.scanner.sql.parsing import data_type, table_parts
@@ -42,7 +45,7 @@ def run_statement(node: exp.Expr, scope: QueryReader) -> Relation | None:
     return UNKNOWN_ROWS
 
 
-def _write(scope: QueryReader, table: exp.Expr, kind: WriteKind, rows: Relation) -> None:
+def _write(scope: QueryReader, table: exp.Expr, kind: WriteKind, rows: Relation, control_columns: frozenset[str] = frozenset()) -> None:
     parts, session = table_parts(table) or [HOLE], scope.session
     if len(parts) == 1 and parts[0].lower() in scope.ctes:
         _write_through(scope, scope.ctes[parts[0].lower()], table, rows)
@@ -53,7 +56,7 @@ def _write(scope: QueryReader, table: exp.Expr, kind: WriteKind, rows: Relation)
     elif (view := session.view(parts)) and kind not in (WriteKind.REPLACE, WriteKind.CREATE):
         _write_through(scope, view, table, rows)
     else:
-        session.write(parts, scope.origin.locate(table), kind, rows)
+        session.write(parts, scope.origin.locate(table), kind, rows, control_columns=control_columns)
 
 
 def _write_through(scope: QueryReader, view: Relation, table: exp.Expr, rows: Relation) -> None:
@@ -121,31 +124,39 @@ def _insert(node: exp.Expr, scope: QueryReader) -> None:
     # T-SQL's `INSERT INTO t (a, b)` can come back as an alias with columns.
     columns = columns or list(getattr(table.args.get("alias"), "columns", ()))
     fixed = [item.this for item in getattr(table.args.get("partition"), "expressions", ()) if isinstance(item, exp.EQ)]
-    if columns:
-        rows = WithColumns((declared((), scope.origin.locate(table), rows),), _definitions(scope, columns + fixed))
-    elif fixed or not node.args.get("by_name"):
-        rows = Opaque((rows,))  # The columns go by position, whatever the query calls them.
+    at = scope.origin.locate(table)
+    if names := tuple(column.name for column in columns if HOLE not in column.name):
+        others = [*fixed, *(column for column in columns if HOLE in column.name)]
+        rows = RenameAll((rows if len(names) == len(columns) else Opaque((rows,), at),), names, at, keeps_types=False)
+        rows = WithColumns((rows,), _definitions(scope, others))
+    elif columns or fixed or not node.args.get("by_name"):
+        rows = ByPosition((rows,), at)
     replaces = node.args.get("overwrite") or node.args.get("where")
     return _write(scope, table, WriteKind.OVERWRITE if replaces else WriteKind.APPEND, rows)
 
 
 def _merge(node: exp.Expr, scope: QueryReader) -> None:
-    source = scope.source(node.args["using"])
-    actions = [when.args["then"] for when in node.args["whens"].expressions]
-    conditions = [when.args.get("condition") for when in node.args["whens"].expressions]
-    names: list[exp.Expr] = []
-    values: list[exp.Expr | None] = []
-    takes_all = False
+    source, target, at = scope.source(node.args["using"]), node.this.alias_or_name, scope.origin.locate(node.this)
+    both = Join((SubqueryAlias((TARGET_ROWS,), target), source))
+    nested: list[Relation] = []
+    reader = scope.expressions(both, nested)
+    whens = node.args["whens"].expressions
+    actions = [when.args["then"] for when in whens]
+    pairs: list[tuple[exp.Expr, exp.Expr]] = []
     for action in actions:
-        takes_all |= any(isinstance(part, exp.Star) for part in (action.this, *action.expressions))
-        pairs = [pair for pair in action.expressions if isinstance(pair, exp.EQ)]
-        names += [pair.this for pair in pairs] + list(getattr(action.this, "expressions", ()))
-        values += [pair.expression for pair in pairs] + [action.args.get("expression")]
-    both = Join((SubqueryAlias((UNKNOWN_ROWS,), node.this.alias_or_name), source))
-    used = scope.using(both, [node.args.get("on"), *conditions, *values])
+        pairs += [(pair.this, pair.expression) for pair in action.expressions if isinstance(pair, exp.EQ)]
+        values = getattr(action.args.get("expression"), "expressions", ())
+        pairs += zip(getattr(action.this, "expressions", ()), values, strict=False)
+    assigned = [Alias(reader.mentions(value)[0], (name.name,), scope.origin.locate(name)) for name, value in pairs]
+    conditions = reader.mentions(*(when.args.get("condition") for when in whens))
+    on = reader.mentions(node.args.get("on"))
+    unnamed = reader.mentions(*(action.args.get("expression") for action in actions if not action.this))
+    used = scope.session.step(PassThrough((both, *nested), (*assigned, *unnamed)))
+    used = scope.session.step(PassThrough((used,), (*on, *conditions), effect=RowEffect.MERGE, at=at))
+    takes_all = any(isinstance(part, exp.Star) for action in actions for part in (action.this, *action.expressions))
     lists_all = any(isinstance(action, exp.Insert) and isinstance(action.this, exp.Tuple) for action in actions)
-    rows = merged(source, _definitions(scope, names), takes_all, lists_all, scope.origin.locate(node.this))
-    _write(scope, node.this, WriteKind.MERGE, PassThrough((rows, used)))
+    rows = PassThrough((merged(both, assigned, takes_all, lists_all, at), used))
+    _write(scope, node.this, WriteKind.MERGE, rows, control_columns(conditions, (*on, *assigned), target))
 
 
 def _change(node: exp.Expr, scope: QueryReader) -> None:
@@ -158,13 +169,20 @@ def _change(node: exp.Expr, scope: QueryReader) -> None:
     spelled = [part.lower() for part in table_parts(named)]
     same = (t for t in tables if spelled in ([t.alias.lower()], [t.name.lower()], [p.lower() for p in table_parts(t)]))
     target = next(same, named)
-    rows: Relation = SubqueryAlias((UNKNOWN_ROWS,), target.alias_or_name)
+    rows: Relation = SubqueryAlias((TARGET_ROWS,), target.alias_or_name)
     for table in tables:
         if table is not target:
             rows = Join((rows, scope.source(table, rows, with_joins=False)))
-    values = [pair.expression for pair in node.expressions]
-    rows = scope.using(rows, [node.args.get("where"), *values, *(join.args.get("on") for join in joins)])
-    _write(scope, target, WriteKind.CHANGE, Opaque((rows,)))
+    nested: list[Relation] = []
+    reader = scope.expressions(rows, nested)
+    assigned = tuple(
+        Alias(reader.mentions(pair.expression)[0], (pair.this.name,), scope.origin.locate(pair.this))
+        for pair in node.expressions
+        if isinstance(pair, exp.EQ)
+    )
+    conditions = [node.args.get("where"), *(join.args.get("on") for join in joins)]
+    used = scope.using(scope.session.step(PassThrough((rows, *nested), assigned)), conditions, effect=RowEffect.FILTER)
+    _write(scope, target, WriteKind.CHANGE, Opaque((with_assignments(Opaque((used,)), rows, assigned),)))
 
 
 def _truncate(node: exp.Expr, scope: QueryReader) -> None:

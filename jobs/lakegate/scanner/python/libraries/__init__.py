@@ -12,15 +12,16 @@ from lakegate.scanner.python.libraries import containers, delta, fabric, functio
 from lakegate.scanner.python.libraries.builtin import call_builtin
 from lakegate.scanner.python.libraries.frame_attributes import frame_attribute, frame_item
 from lakegate.scanner.python.libraries.frames import SPARK_ONLY, frame_method
-from lakegate.scanner.python.libraries.functions import UDF
+from lakegate.scanner.python.libraries.functions import Udf
 from lakegate.scanner.python.libraries.readers import FrameReader
 from lakegate.scanner.python.libraries.spark import SPARK
 from lakegate.scanner.python.libraries.struct_types import make_type
 from lakegate.scanner.python.objects import STAR_IMPORTS, Method, Scope
+from lakegate.scanner.python.operators import column_operation
 from lakegate.scanner.python.strings import string_method
 from lakegate.scanner.values import UNKNOWN_VALUE, DictValue, LibraryName, ListValue, UnknownValue, Value, as_relation
 
-__all__ = ["UDF", "LibraryModel", "frame_item"]
+__all__ = ["LibraryModel", "Udf", "frame_item"]
 
 _FUNCTIONS = "pyspark.sql.functions"
 _SHADOWED = frozenset({"abs", "ascii", "bin", "filter", "hash", "hex", "max", "min", "pow", "round", "slice", "sum"})
@@ -47,7 +48,7 @@ def undefined_name(name: str, scope: Scope) -> Value:
 
 
 @lru_cache(maxsize=1024)
-def _usual_meaning(name: str, has_functions: bool) -> Value:
+def _usual_meaning(name: str, has_functions: bool) -> LibraryName:
     if hasattr(builtins, name) and not (has_functions and name in _SHADOWED):
         return LibraryName(f"builtins.{name}")
     if name in _USUAL_IMPORTS:
@@ -56,6 +57,13 @@ def _usual_meaning(name: str, has_functions: bool) -> Value:
         return LibraryName(f"pyspark.sql.types.{name}")
     is_function = name in functions.NAMES and (has_functions or name in ("col", "lit", "when"))
     return LibraryName(f"{_FUNCTIONS}.{name}" if is_function else name)
+
+
+def exported_by(module: str, name: object) -> LibraryName | None:
+    """Returns what `from module import *` binds a name to, replacing whatever the code gave that name before."""
+    meaning = _usual_meaning(name, True) if isinstance(name, str) else None
+    owner = meaning.path.rpartition(".")[0] if meaning else ""
+    return meaning if owner and (owner == module or (module, owner) == ("delta", "delta.tables")) else None
 
 
 def as_session(name: str, value: Value) -> Value:
@@ -89,7 +97,7 @@ def attribute(value: Value, name: str, call: Call) -> Value:
             found = value.attribute(name)
             return Method(value, name) if found is None else found
         case ColumnExpr():
-            return Computed((value,))
+            return column_operation("item", (value, name))
         case DictValue() if name in value:
             return value[name]
         case str() if name in ("name", "stem", "suffix", "parent"):  # A path of pathlib's is kept as its text.

@@ -1,16 +1,17 @@
 """`DeltaTable`, both Delta Spark's and deltalake's."""
 
-from lakegate.scanner.columns.expressions import Alias, Computed
+from lakegate.scanner.columns.expressions import Alias, ColumnExpr, Computed
+from lakegate.scanner.columns.merges import control_columns, merged
 from lakegate.scanner.columns.relations import (
-    UNKNOWN_ROWS,
+    TARGET_ROWS,
     Join,
     Opaque,
     PassThrough,
     Relation,
+    RowEffect,
     SubqueryAlias,
     WithColumns,
     declared,
-    merged,
 )
 from lakegate.scanner.model import WriteKind
 from lakegate.scanner.names import HOLE
@@ -80,34 +81,42 @@ class _DeltaTable(LibraryModel):
 class _MergeBuilder(LibraryModel):
     def __init__(self, table: _DeltaTable, call: Call) -> None:
         self._table, self._at = table, call.at
-        self._source = as_relation(call.arg(0, "source"))
-        self._both: Relation = Join((SubqueryAlias((UNKNOWN_ROWS,), table.alias), self._source))
+        source = as_relation(call.arg(0, "source"))
+        if isinstance(alias := call.kwargs.get("source_alias"), str):  # deltalake's way to name the two.
+            source = SubqueryAlias((source,), alias)
+        self._alias = alias if isinstance(alias := call.kwargs.get("target_alias"), str) else table.alias
+        self._both = Join((SubqueryAlias((TARGET_ROWS,), self._alias), source))
+        self._used: Relation = self._both
+        self._conditions: list[ColumnExpr] = []
         self._assigned: list[Alias] = []
         self._takes_all = self._lists_all = self._is_uncertain = False
-        self._use(call.arg(1, "condition"), call)
+        self._on = self._use(call.arg(1, "condition", "predicate"), call, RowEffect.MERGE)
 
     def call(self, call: Call) -> Value:
         if call.name == "execute":
-            assigned = tuple(self._assigned)
-            rows = merged(self._source, assigned, self._takes_all, self._lists_all, self._at)
-            rows = Opaque((rows,)) if self._is_uncertain else rows
-            call.session.write(self._table.target, self._at, WriteKind.MERGE, PassThrough((rows, self._both)))
+            rows = merged(self._both, self._assigned, self._takes_all, self._lists_all, self._at)
+            rows = PassThrough((Opaque((rows,), self._at) if self._is_uncertain else rows, self._used))
+            controls = control_columns(self._conditions, (self._on, *self._assigned), self._alias)
+            call.session.write(self._table.target, self._at, WriteKind.MERGE, rows, control_columns=controls)
             return UNKNOWN_VALUE
         self._takes_all |= call.name.lower().endswith("all")
-        self._use(call.arg(0, "condition"), call)
-        values = call.arg(1, "set", "values", "updates")
+        # deltalake, whose methods have underscores, takes the values first.
+        is_values_first = "_" in call.name and call.name.endswith(("update", "insert"))
+        condition = call.arg(int(is_values_first), "condition", "predicate")
+        self._conditions.append(self._use(condition, call, RowEffect.MERGE))
+        values = call.arg(int(not is_values_first), "set", "values", "updates")
         if isinstance(values, DictValue) and not is_partial(values):
-            self._lists_all |= "Insert" in call.name
+            self._lists_all |= "insert" in call.name.lower()
             for name, value in values.items():
-                self._use(value, call)
-                self._assigned.append(Alias(Computed(), (str(name).rpartition(".")[2].strip("`"),), call.at))
+                self._assigned.append(Alias(self._use(value, call), (str(name).rpartition(".")[2].strip("`"),), call.at))
         self._is_uncertain |= values is not None and (not isinstance(values, DictValue) or is_partial(values))
         return self
 
-    def _use(self, value: Value, call: Call) -> None:
+    def _use(self, value: Value, call: Call, effect: RowEffect | None = None) -> ColumnExpr:
+        scalar, nested = expression(value, call)
         if value is not None:
-            scalar, nested = expression(value, call)
-            self._both = call.session.step(PassThrough((self._both, *nested), (scalar,)))
+            self._used = call.session.step(PassThrough((self._used, *nested), (scalar,), effect=effect, at=call.at))
+        return scalar
 
 
 class _TableBuilder(LibraryModel):

@@ -6,6 +6,7 @@ from lakegate.scanner.columns.default_names import AGGREGATES, called
 from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, Alias, ColumnExpr, ColumnRef, Computed
 from lakegate.scanner.columns.relations import (
     Drop,
+    Filled,
     InlineRows,
     Join,
     Opaque,
@@ -14,6 +15,7 @@ from lakegate.scanner.columns.relations import (
     Relation,
     Rename,
     RenameAll,
+    RowEffect,
     SubqueryAlias,
     Union,
     WithColumns,
@@ -24,13 +26,13 @@ from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.libraries.functions import column, columns_in, expression
 from lakegate.scanner.python.libraries.writers import FrameWriter
-from lakegate.scanner.python.operators import elements, sequence
+from lakegate.scanner.python.operators import column_operation, elements, sequence
 from lakegate.scanner.python.strings import is_known
 from lakegate.scanner.values import UNKNOWN_VALUE, UnknownValue, Value, as_relation, derived, is_partial
 
 _KEEP_COLUMNS = (
-    "distinct cache persist unpersist limit offset sample coalesce checkpoint localCheckpoint hint withWatermark "
-    "observe replace withMetadata"
+    "cache persist unpersist coalesce checkpoint localCheckpoint hint withWatermark "
+    "observe withMetadata"
 )
 _GIVE_ROWS = "collect first head take tail toPandas toLocalIterator toJSON toArrow pandas_api to_pandas_on_spark"
 _NO_ROWS = "show display printSchema explain inputFiles approxQuantile corr cov foreach foreachPartition"
@@ -49,7 +51,7 @@ def frame_method(frame: Relation, call: Call) -> Value:
 
 
 def _not_followed(frame: Relation, call: Call) -> Relation:
-    return Opaque(derived([frame, *call.values]).sources)
+    return Opaque(derived([frame, *call.values]).sources, call.at)
 
 
 def project(frame: Relation, items: tuple[ColumnExpr, ...], call: Call, *nested: Relation) -> Relation:
@@ -64,7 +66,7 @@ def _select_expr(frame: Relation, call: Call) -> Relation:
 
 def filtered(frame: Relation, call: Call) -> Relation:
     condition, nested = expression(call.arg(0, "condition"), call)
-    return call.session.step(PassThrough((frame, *nested), (condition,), looks_back=True))
+    return call.session.step(PassThrough((frame, *nested), (condition,), True, RowEffect.FILTER, call.at))
 
 
 def _sorted(frame: Relation, call: Call) -> Relation:
@@ -74,7 +76,17 @@ def _sorted(frame: Relation, call: Call) -> Relation:
 def _deduplicated(frame: Relation, call: Call) -> Relation:
     subset = call.arg(0, "subset")
     names, is_complete = elements(subset if isinstance(subset, list | tuple) else call.args)
-    return call.session.step(PassThrough((frame,), _whole_names(names, call))) if names and is_complete else frame
+    return _choosing(frame, _whole_names(names, call) if is_complete else (), RowEffect.DEDUPLICATION, call)
+
+
+def _limited(frame: Relation, call: Call) -> Relation:
+    return _choosing(frame, (column_operation(call.name, call.values),), RowEffect.FILTER, call)
+
+
+def _choosing(frame: Relation, scalars: tuple[ColumnExpr, ...], effect: RowEffect, call: Call) -> Relation:
+    """Rows that are typed out stay known, as a loop over them may well see each one."""
+    rows = call.session.step(PassThrough((frame,), scalars, effect=effect, at=call.at))
+    return frame if isinstance(frame, InlineRows) else rows
 
 
 def _whole_names(values: Sequence[Value], call: Call) -> tuple[ColumnExpr, ...]:
@@ -87,14 +99,24 @@ def _whole_names(values: Sequence[Value], call: Call) -> tuple[ColumnExpr, ...]:
     )
 
 
-def _with_subset(position: int) -> Callable[[Relation, Call], Relation]:
-    def handle(frame: Relation, call: Call) -> Relation:
-        subset = call.arg(position, "subset")
-        if position == 1 and isinstance(values := call.arg(0, "value"), dict):
-            subset = None if is_partial(values) else list(values)
-        return call.session.step(PassThrough((frame,), columns_in([subset], call))) if subset else frame
+def _without_nulls(frame: Relation, call: Call) -> Relation:
+    subset = call.arg(2, "subset")
+    settings = call.arg(0, "how", default="any"), call.arg(1, "thresh")
+    condition = column_operation("dropna", (*settings, *(columns_in([subset], call) if subset else ())))
+    return _choosing(frame, (condition,), RowEffect.FILTER, call)
 
-    return handle
+
+def _filled(frame: Relation, call: Call) -> Relation:
+    """`fillna` and `replace`, which change values, but no column's name, place or type."""
+    value, is_fill = call.arg(0, "value" if call.name == "fillna" else "to_replace"), call.name == "fillna"
+    subset = call.arg(1 if is_fill else 2, "subset")
+    if is_fill and isinstance(value, dict):
+        changes = [] if is_partial(value) else [(column(name, call), each) for name, each in value.items()]
+    else:
+        new = value if is_fill else (value, call.arg(1, "value"))
+        changes = [(ref, new) for ref in columns_in([subset], call)] if subset else []
+    scalars = tuple(column_operation(call.name, change) for change in changes)
+    return call.session.step(Filled((frame,), scalars, at=call.at)) if scalars else frame
 
 
 def _with_columns(frame: Relation, call: Call) -> Relation:
@@ -114,10 +136,10 @@ def _renamed(frame: Relation, call: Call) -> Relation:
     is_one = call.name == "withColumnRenamed"
     pairs = [(call.text(0, "existing"), call.arg(1, "new"))] if is_one else _pairs(call.arg(0, "colsMap"))
     if not all(isinstance(name, str) and is_known(name) for pair in pairs for name in pair):
-        return Opaque((frame,))
+        return Opaque((frame,), call.at)
     new_names = {new.lower() for old, new in pairs if old.lower() != new.lower()}
     if len(pairs) > 1 and any(old.lower() in new_names for old, _ in pairs):
-        return Opaque((frame,))  # Spark's versions differ on whether such renames follow one another.
+        return Opaque((frame,), call.at)  # Spark's versions differ on whether such renames follow one another.
     for old, new in pairs:
         frame = Rename((frame,), str(old), str(new), call.at)
     return frame
@@ -125,13 +147,13 @@ def _renamed(frame: Relation, call: Call) -> Relation:
 
 def _dropped(frame: Relation, call: Call) -> Relation:
     refs = tuple(ref for ref in _whole_names(call.args, call) if isinstance(ref, ColumnRef))
-    return Opaque((frame,)) if call.spread or len(refs) < len(call.args) else Drop((frame,), refs)
+    return Opaque((frame,), call.at) if call.spread or len(refs) < len(call.args) else Drop((frame,), refs)
 
 
 def _relabelled(frame: Relation, call: Call) -> Relation:
     names = elements(call.args[0])[0] if len(call.args) == 1 and not isinstance(call.args[0], str) else call.args
     if call.spread or not all(isinstance(name, str) and is_known(name) for name in names):
-        return Opaque((frame,))
+        return Opaque((frame,), call.at)
     return RenameAll((frame,), tuple(map(str, names)), call.at) if names else frame
 
 
@@ -142,7 +164,7 @@ def _joined(frame: Relation, call: Call) -> Relation:
     using = tuple(ColumnRef((str(key),), call.line_of(key)) for key in keys if isinstance(key, str) and is_known(key))
     condition = tuple(key for key in keys if isinstance(key, ColumnExpr))
     if not is_complete or len(using) + len(condition) < len(keys) or not (isinstance(how, str) and is_known(how)):
-        return Opaque(sides)
+        return Opaque(sides, call.at)
     return call.session.step(Join(sides, using, condition, join_type(how), call.at))
 
 
@@ -150,8 +172,9 @@ def _united(frame: Relation, call: Call) -> Relation:
     sides = frame, as_relation(call.arg(0, "other"))
     allow_missing = call.arg(1, "allowMissingColumns", default=False)
     if not isinstance(allow_missing, bool):
-        return Opaque(sides)
-    return call.session.step(Union(sides, call.at, call.name == "unionByName", allow_missing))
+        return Opaque(sides, call.at)
+    how = "union" if call.name.startswith("union") else "intersect" if call.name.startswith("inter") else "except"
+    return call.session.step(Union(sides, call.at, call.name == "unionByName", allow_missing, how))
 
 
 def _transformed(frame: Relation, call: Call) -> Value:
@@ -180,15 +203,16 @@ def _as_view(frame: Relation, call: Call) -> None:
 
 class Grouped(LibraryModel):
     def __init__(self, frame: Relation, call: Call, keys: tuple[ColumnExpr, ...] | None = None) -> None:
-        self._frame = frame
+        self._frame, self._at = frame, call.at
         self._keys = columns_in(call.args, call) if keys is None else keys
 
     def call(self, call: Call) -> Value:
         if call.name == "pivot":
             return _Pivoted(self._frame, call, self._keys)
         if call.name.startswith(("apply", "cogroup")):
-            return Opaque((self._frame,))
-        return project(self._frame, self._keys + self._aggregates(call), call)
+            return Opaque((self._frame,), call.at)
+        groups = PassThrough((self._frame,), self._keys, effect=RowEffect.GROUPING, at=self._at)
+        return project(groups, self._keys + self._aggregates(call), call)
 
     def _aggregates(self, call: Call) -> tuple[ColumnExpr, ...]:
         if call.name == "count":
@@ -232,7 +256,7 @@ METHODS: dict[str, Callable[[Relation, Call], Value]] = {
     **dict.fromkeys(_MAKE_VIEWS.split(), _as_view),
     **dict.fromkeys(("filter", "where"), filtered),
     **dict.fromkeys(("orderBy", "sort", "sortWithinPartitions", "repartition", "repartitionByRange"), _sorted),
-    **dict.fromkeys(("dropDuplicates", "drop_duplicates", "dropDuplicatesWithinWatermark"), _deduplicated),
+    **dict.fromkeys(("distinct", "dropDuplicates", "drop_duplicates", "dropDuplicatesWithinWatermark"), _deduplicated),
     **dict.fromkeys(("withColumn", "withColumns"), _with_columns),
     **dict.fromkeys(("withColumnRenamed", "withColumnsRenamed"), _renamed),
     **dict.fromkeys(("join", "crossJoin"), _joined),
@@ -244,10 +268,11 @@ METHODS: dict[str, Callable[[Relation, Call], Value]] = {
     "selectExpr": _select_expr,
     "agg": lambda frame, call: Grouped(frame, call, ()).call(call),
     "alias": lambda frame, call: (
-        SubqueryAlias((frame,), name) if is_known(name := call.text(0, "alias")) else Opaque((frame,))
+        SubqueryAlias((frame,), name) if is_known(name := call.text(0, "alias")) else Opaque((frame,), call.at)
     ),
-    "fillna": _with_subset(1),
-    "dropna": _with_subset(2),
+    **dict.fromkeys(("limit", "offset", "sample"), _limited),
+    **dict.fromkeys(("fillna", "replace"), _filled),
+    "dropna": _without_nulls,
     "drop": _dropped,
     "toDF": _relabelled,
     "transform": _transformed,

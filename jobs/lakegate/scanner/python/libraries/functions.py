@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from lakegate.contracts.names import name_parts
 from lakegate.scanner.columns.default_names import called
-from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, Alias, Cast, ColumnExpr, ColumnRef, Computed, Star
+from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, Alias, Cast, ColumnExpr, ColumnRef, Star
 from lakegate.scanner.columns.relations import Relation
-from lakegate.scanner.columns.types import literal_type
 from lakegate.scanner.located_text import located
 from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.libraries.struct_types import type_of
+from lakegate.scanner.python.operators import column_operation, operand
 from lakegate.scanner.sql.scripts import sql_scalar
 from lakegate.scanner.values import Value, is_partial
 
@@ -48,15 +48,14 @@ _PREDICATES = frozenset(
 _PLAIN = re.compile(r"[^.`*]+")
 
 
-class _Udf(LibraryModel):
+class Udf(LibraryModel):
+    def __init__(self, function: Value) -> None:
+        self._function = function
+
     def call(self, call: Call) -> Value:
-        # Without a column argument, it is the decorator that `udf(returnType=...)` gives.
-        return (
-            Computed(columns_in(call.args, call)) if any(isinstance(a, ColumnExpr | str) for a in call.args) else self
-        )
-
-
-UDF = _Udf()
+        if any(isinstance(each, ColumnExpr | str) for each in call.args):
+            return column_operation("udf", (self._function, *columns_in(call.args, call)))
+        return Udf(call.arg(0))  # It is the decorator that `udf(returnType=...)` gives.
 
 
 def column(value: Value, call: Call, frame: Relation | None = None) -> ColumnExpr:
@@ -99,17 +98,16 @@ def call_function(call: Call) -> Value:
     if name in ("col", "column"):
         return column(call.arg(0, "col"), call)
     if name == "lit":
-        value = call.arg(0, "col")
-        return value if isinstance(value, ColumnExpr) else Computed(type=literal_type(value))
+        return operand(call.arg(0, "col"))
     if name == "expr":
         return expression(call.arg(0, "str"), call)[0]
     if name == "broadcast":
         return call.arg(0, "df")
     if name in ("udf", "pandas_udf"):
-        return UDF
+        return Udf(call.arg(0, "f"))
     named = _NAMES_COLUMNS.get(name, slice(0))
     rest = call.args[: named.start or 0] + (call.args[named.stop :] if named.stop is not None else [])
-    operands = columns_in(call.args[named], call) + _scalars([*rest, *call.kwargs.values()])
+    operands = columns_in(call.args[named], call) + tuple([operand(each) for each in (*rest, *call.kwargs.values())])
     computed = called(name.lower(), operands)
     return computed if len(operands) == len(call.values) else replace(computed, name=None)
 
@@ -121,13 +119,10 @@ def column_method(scalar: ColumnExpr, call: Call) -> Value:
     if name in ("cast", "astype", "try_cast"):
         data_type = type_of(call.arg(0, "dataType"))
         if isinstance(scalar, Alias):
-            return replace(scalar, value=Cast(scalar.value, data_type, call.at))
-        return Cast(scalar, data_type, call.at)
+            return replace(scalar, value=Cast(scalar.value, data_type, call.at, name))
+        return Cast(scalar, data_type, call.at, name)
     if name in ("partitionBy", "orderBy"):
-        return Computed((scalar, *columns_in(call.args, call)))
+        return column_operation(name, (scalar, *columns_in(call.args, call)))
     function = "predicate" if name in _PREDICATES else "over" if name == "over" else ""
-    return Computed((scalar, *_scalars(call.args)), function)
-
-
-def _scalars(values: list[Value]) -> tuple[ColumnExpr, ...]:
-    return tuple([value for value in values if isinstance(value, ColumnExpr)])
+    values = call.args[0] if name == "isin" and isinstance(call.arg(0), list | tuple) else call.values
+    return column_operation(name, (scalar, *values), function)

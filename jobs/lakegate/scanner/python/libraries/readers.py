@@ -43,7 +43,7 @@ class _ReadOptions(IoOptions):
         if schema := self.option("schema"):
             # Folders named `day=1` add columns that the schema need not list.
             return Join((with_schema(schema, call, *sources), UNKNOWN_ROWS))
-        return sources[0] if len(sources) == 1 and self.format(call) in _SELF_DESCRIBING else Opaque(tuple(sources))
+        return sources[0] if len(sources) == 1 and self.format(call) in _SELF_DESCRIBING else Opaque(tuple(sources), call.at)
 
     def _with_changes(self, rows: Relation) -> Relation:
         if self.option("versionasof") is not None or self.option("timestampasof"):

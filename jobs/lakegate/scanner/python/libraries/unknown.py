@@ -6,13 +6,14 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from lakegate.scanner.columns.expressions import ColumnExpr, Computed
+from lakegate.scanner.columns.expressions import ColumnExpr
 from lakegate.scanner.columns.relations import Relation
 from lakegate.scanner.model import Unresolved
 from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call
 from lakegate.scanner.python.libraries.spark import SPARK
 from lakegate.scanner.python.objects import Function, Partial
+from lakegate.scanner.python.operators import column_operation
 from lakegate.scanner.values import DictValue, LibraryName, ListValue, UnknownValue, Value, derived
 
 _KNOWN = sys.stdlib_module_names | set(
@@ -39,8 +40,8 @@ def is_known_library(path: str) -> bool:
 def call_unknown(receiver: Value, call: Call) -> Value:
     values = call.values
     takes_frame = any(isinstance(value, Relation) for value in values)
-    if not takes_frame and (columns := tuple(value for value in values if isinstance(value, ColumnExpr))):
-        return Computed(columns)
+    if not takes_frame and any(isinstance(value, ColumnExpr) for value in values):
+        return column_operation(call.name, values)
     results = []
     for value in values:
         if isinstance(value, Function | Partial) and call.name not in ("wraps", "register"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lakegate.scanner.columns.relations import Opaque, PassThrough, Relation
+from lakegate.scanner.columns.relations import ByPosition, PassThrough, Relation
 from lakegate.scanner.model import Arguments, WriteKind
 from lakegate.scanner.names import FILE_FORMATS, HOLE
 from lakegate.scanner.python.calls import Call
@@ -36,7 +36,7 @@ class FrameWriter(IoOptions):
         elif name == "insertInto":
             overwrites = call.arg(1, "overwrite") is True or self.option("mode") == "overwrite"
             kind = WriteKind.OVERWRITE if overwrites else WriteKind.APPEND
-            session.write(call.table(0, "tableName"), call.at, kind, Opaque((frame,)))
+            session.write(call.table(0, "tableName"), call.at, kind, ByPosition((frame,), call.at))
         elif name in ("save", "start", "xml", *FILE_FORMATS):
             for path in options_of(call.arg(0) or self.option("path")):
                 if path is not None:
