@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from lakegate.contracts.names import is_folder
 from lakegate.guids import is_guid
-from lakegate.scanner.items.model import ItemFile, Script
 from lakegate.scanner.items.catalog import valid_id
-from lakegate.scanner.workspaces import TableMention, folder_of, workspaces_of
+from lakegate.scanner.items.model import ItemFile, Script
 from lakegate.scanner.model import DEFAULT_SCHEMA, UNKNOWN_PART, TableRef
 from lakegate.scanner.scan import RevisionScan
+from lakegate.scanner.workspaces import TableMention, folder_of, workspaces_of
 
 
 class TableId(NamedTuple):
@@ -62,6 +62,7 @@ class NameResolver:
         scripts = [script for each in item_scans for script in each.scripts]
         headers = (script.code.lakehouse for script in scripts)
         self._named_ids = {each.id.lower(): each.name for each in headers if each and each.id and each.name}
+        self._aliases = dict(_stale_names(scans[0]))
         self._has_schemas = {
             store.name.lower(): catalog.has_schemas(store) for catalog in self._catalogs for store in catalog.stores
         }
@@ -126,7 +127,7 @@ class NameResolver:
     def _identify_stores(self, scripts: list[Script]) -> Iterator[tuple[str, str]]:
         """Takes an id that nothing names for the one named store that writes what is read under the id, or the reverse.
 
-        Layers reuse names, as in `bronze.orders` and `silver.orders`, so two stores that one script uses are kept apart.
+        Layers reuse names, as in `bronze.orders` and `silver.orders`, so two stores that one script uses stay apart.
         """
         stores_with: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)
         apart = set()
@@ -139,7 +140,7 @@ class NameResolver:
                     found[table.store] = found.get(table.store) or is_written
             stores = {table.store for table in tables}
             apart |= {(guid, other) for guid in filter(is_guid, stores) for other in stores}
-        candidates = defaultdict(set)
+        candidates: dict[str, set[str]] = defaultdict(set)
         for found in stores_with.values():
             for guid in filter(is_guid, found):
                 candidates[guid] |= {store for store in found if not is_guid(store) and found[store] != found[guid]}
@@ -182,7 +183,20 @@ class NameResolver:
     def _store(self, name_or_id: str | None) -> str:
         key = (name_or_id or "").lower()
         names = (catalog.store_with_id(key) for catalog in self._catalogs)
-        return (self._named_ids.get(key) or next(filter(None, names), key)).lower()
+        name = (self._named_ids.get(key) or next(filter(None, names), key)).lower()
+        return self._aliases.get(name, name)
+
+
+def _stale_names(scan: RevisionScan) -> Iterator[tuple[str, str]]:
+    """A lakehouse that was renamed keeps its id, and only the notebooks that were saved again show the new name."""
+    names: dict[str, Counter[str]] = defaultdict(Counter)
+    for header in (script.code.lakehouse for each in scan.standalone.values() for script in each.scripts):
+        if header and header.name and (guid := valid_id(header.id)):
+            names[guid][header.name.lower()] += 1
+    ids = Counter(name for counts in names.values() for name in counts)
+    for counts in names.values():
+        current = next(filter(scan.catalog.has_store, counts), counts.most_common(1)[0][0])
+        yield from ((name, current) for name in counts if ids[name] == 1 and not scan.catalog.has_store(name))
 
 
 def _folder_or_file(item: ItemFile) -> str:

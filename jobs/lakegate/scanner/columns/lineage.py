@@ -7,7 +7,18 @@ from msgspec.structs import replace
 
 from lakegate.graphs import parents_first, reachable
 from lakegate.scanner.columns import relations
-from lakegate.scanner.columns.expressions import PARENTHESES, Alias, Assigned, Cast, ColumnExpr, ColumnRef, Computed, Star, Subquery, refs_in
+from lakegate.scanner.columns.expressions import (
+    PARENTHESES,
+    Alias,
+    Assigned,
+    Cast,
+    ColumnExpr,
+    ColumnRef,
+    Computed,
+    Star,
+    Subquery,
+    refs_in,
+)
 from lakegate.scanner.columns.projections import SchemaOf, output_names, parsed
 from lakegate.scanner.columns.relations import Relation
 from lakegate.scanner.model import SourceLine, TableRead

@@ -79,3 +79,6 @@ class LibraryModel:
     def attribute(self, name: str) -> Value | None:
         """Returns the attribute's value, or None if it is a method."""
         return None
+
+    def item(self, key: Value, call: Call) -> Value:
+        return UNKNOWN_VALUE

@@ -11,7 +11,7 @@ from lakegate.scanner.columns.relations import Relation
 from lakegate.scanner.limits import MAX_IDLE_STEPS
 from lakegate.scanner.located_text import typed_at
 from lakegate.scanner.python import operators
-from lakegate.scanner.python.calls import Call
+from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.libraries import as_session, frame_item, undefined_name
 from lakegate.scanner.python.objects import Instance, Scope
 from lakegate.scanner.python.operators import check_size, elements, is_key, may_guard, truth
@@ -169,6 +169,8 @@ class ExpressionEvaluator(ABC):
         container, key = self.evaluate(node.value, scope), self.evaluate(node.slice, scope)
         if isinstance(container, Relation):
             return frame_item(container, key, self.call_site(node, scope))
+        if isinstance(container, LibraryModel):
+            return container.item(key, self.call_site(node, scope))
         if isinstance(container, ColumnExpr):
             return operators.column_operation("item", (container, key))
         return operators.item_of(self.branches, container, key)

@@ -71,6 +71,8 @@ class CallEvaluator(ExpressionEvaluator):
         if type(receiver) is OneOf:
             options = [option for option in receiver.options if option is not None]
             return self.either_of(receiver, [partial(self._method, option, call) for option in options])
+        if type(receiver) is Instance and call.name in ("asDict", "_asdict") and receiver.of and receiver.of.fields:
+            return self.branches.new(DictValue(receiver.attributes))
         if type(receiver) in _OWN:
             return self.invoke(self.attribute(receiver, call.name, call), call)
         for value in call.values if call.kwargs else call.args:

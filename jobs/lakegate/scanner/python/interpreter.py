@@ -13,6 +13,7 @@ from lakegate.scanner.notebooks import Cell, Notebook, default_lakehouse, json_o
 from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.control_flow import ControlFlowEvaluator
 from lakegate.scanner.python.libraries import exported_by, library_path
+from lakegate.scanner.python.libraries.configuration import referenced_variable
 from lakegate.scanner.python.libraries.fabric import WarehouseConnection
 from lakegate.scanner.python.libraries.plain_data import from_plain
 from lakegate.scanner.python.objects import STAR_IMPORTS, Instance, Scope
@@ -93,10 +94,15 @@ class Interpreter(ControlFlowEvaluator):
             self._run_tsql(cell.options, source, is_top=True)
         elif cell.language == "configure":
             chosen = within(json_object(source), "defaultLakehouse")
-            named = [chosen.get(key) for key in ("name", "id")]
-            self.configured = default_lakehouse(*(within(value).get("defaultValue", value) for value in named))
+            self.configured = default_lakehouse(*(self._setting(chosen.get(key)) for key in ("name", "id")))
         else:
             self.session.unresolved(source.locate(1), f"{cell.language} cells are not read")
+
+    def _setting(self, value: object) -> object:
+        """A value in `%%configure` may instead name a variable, or a parameter with its default."""
+        if "variableName" in within(value):
+            return referenced_variable(within(value)["variableName"], self.session)
+        return within(value).get("defaultValue", value)
 
     def _run_python(self, parsed: ParsedCell, scope: Scope) -> None:
         if parsed.problem:

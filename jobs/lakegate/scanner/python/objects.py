@@ -58,9 +58,18 @@ class Function(Struct, frozen=True, eq=False):
 
 @lru_cache(maxsize=64)
 def _logic(function: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> str:
-    body = [function.body] if isinstance(function, ast.Lambda) else function.body[ast.get_docstring(function) is not None :]
+    body = (
+        [function.body]
+        if isinstance(function, ast.Lambda)
+        else function.body[ast.get_docstring(function) is not None :]
+    )
     nodes = (node for statement in body for node in ast.walk(statement))
-    return digest([repr(node.value)[:500] if isinstance(node, ast.Constant) else getattr(node, "attr", type(node).__name__) for node in nodes])
+    return digest(
+        [
+            repr(node.value)[:500] if isinstance(node, ast.Constant) else getattr(node, "attr", type(node).__name__)
+            for node in nodes
+        ]
+    )
 
 
 class Partial(Struct, frozen=True, eq=False):
@@ -103,6 +112,11 @@ class Instance(Struct, frozen=True, eq=False):
 class Super(Struct, frozen=True, eq=False):
     instance: Value
     of: Class
+
+
+def record(values: dict[str, Value]) -> Instance:
+    """Returns a row, whose values can be had by name or by position."""
+    return Instance(DictValue(values), Class(DictValue(), fields=tuple(values)))
 
 
 def special_attribute(value: Value, name: str) -> Value | None:

@@ -9,8 +9,8 @@ from itertools import islice
 
 from lakegate.scanner.branches import BranchState
 from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, ColumnExpr, Computed
-from lakegate.scanner.columns.types import literal_type
 from lakegate.scanner.columns.relations import Either
+from lakegate.scanner.columns.types import literal_type
 from lakegate.scanner.limits import MAX_ITEMS, LimitReached
 from lakegate.scanner.located_text import check_length
 from lakegate.scanner.names import HOLE
@@ -34,7 +34,16 @@ from lakegate.scanner.values import (
 
 _MAX_LITERAL = 500
 """The characters of a string, and the items of a list, that are compared to tell whether an expression changed."""
-_OPERATORS = {"BitAnd": "and", "BitOr": "or", "Invert": "not", "USub": "neg", "Mult": "mul", "NotEq": "neq", "GtE": "gte", "LtE": "lte"}
+_OPERATORS = {
+    "BitAnd": "and",
+    "BitOr": "or",
+    "Invert": "not",
+    "USub": "neg",
+    "Mult": "mul",
+    "NotEq": "neq",
+    "GtE": "gte",
+    "LtE": "lte",
+}
 """sqlglot's names where Python's differ, so that an expression is the same in both languages."""
 _UNKNOWN = (UnknownValue, LibraryName)
 _Operator = Callable[[Value, Value], Value]

@@ -122,7 +122,9 @@ class SqlExpressions:
         if function in TYPED_BY_OPERANDS and depth < 4:
             return Computed(tuple(self._scalar(child, depth + 1) for child in node.iter_expressions()), function)
         [value] = self.mentions(node)
-        return replace(value, function=function) if isinstance(value, Computed) else Computed((value,), text=PARENTHESES)
+        return (
+            replace(value, function=function) if isinstance(value, Computed) else Computed((value,), text=PARENTHESES)
+        )
 
     def _ref(self, column: exp.Column) -> ColumnExpr:
         if not isinstance(column.this, exp.Identifier):

@@ -20,7 +20,8 @@ _COMMON_TYPES = {
 }
 _PLAIN_TYPES = {
     "spark": _COMMON_TYPES | {"TINYINT": "tinyint", "DOUBLE": "double", "FLOAT": "float", "TIMESTAMPTZ": "timestamp"},
-    "tsql": _COMMON_TYPES | {"BIT": "boolean", "DATETIME2": "timestamp", "DOUBLE": "double", "NVARCHAR": "string", "VARBINARY": "binary"},
+    "tsql": _COMMON_TYPES
+    | {"BIT": "boolean", "DATETIME2": "timestamp", "DOUBLE": "double", "NVARCHAR": "string", "VARBINARY": "binary"},
 }
 
 

@@ -97,7 +97,13 @@ class QueryReader(Struct, frozen=True):
             left = Join((left, self.source(lateral, left)))
         return left
 
-    def using(self, relation: Relation, nodes: Iterable[exp.Expr | None], looks_back: bool = False, effect: RowEffect | None = None) -> Relation:
+    def using(
+        self,
+        relation: Relation,
+        nodes: Iterable[exp.Expr | None],
+        looks_back: bool = False,
+        effect: RowEffect | None = None,
+    ) -> Relation:
         """Records that `relation` must have the columns that `nodes` name, and is fed by their subqueries."""
         nested: list[Relation] = []
         if not (scalars := self.expressions(relation, nested).mentions(*nodes)):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from sqlglot import exp
 
 from lakegate.scanner.columns.expressions import Alias, ColumnRef, Computed
+from lakegate.scanner.columns.merges import control_columns, merged, with_assignments
 from lakegate.scanner.columns.relations import (
     TARGET_ROWS,
     UNKNOWN_ROWS,
@@ -17,12 +18,11 @@ from lakegate.scanner.columns.relations import (
     Relation,
     Rename,
     RenameAll,
-    SubqueryAlias,
     RowEffect,
+    SubqueryAlias,
     WithColumns,
     declared,
 )
-from lakegate.scanner.columns.merges import control_columns, merged, with_assignments
 from lakegate.scanner.model import WriteKind
 from lakegate.scanner.names import HOLE, is_temporary
 from lakegate.scanner.sql.parsing import data_type, table_parts
@@ -45,7 +45,9 @@ def run_statement(node: exp.Expr, scope: QueryReader) -> Relation | None:
     return UNKNOWN_ROWS
 
 
-def _write(scope: QueryReader, table: exp.Expr, kind: WriteKind, rows: Relation, control_columns: frozenset[str] = frozenset()) -> None:
+def _write(
+    scope: QueryReader, table: exp.Expr, kind: WriteKind, rows: Relation, control_columns: frozenset[str] = frozenset()
+) -> None:
     parts, session = table_parts(table) or [HOLE], scope.session
     if len(parts) == 1 and parts[0].lower() in scope.ctes:
         _write_through(scope, scope.ctes[parts[0].lower()], table, rows)

@@ -8,7 +8,16 @@ from pathlib import PurePosixPath
 from lakegate.scanner.columns.expressions import ColumnExpr, Computed
 from lakegate.scanner.columns.relations import Relation
 from lakegate.scanner.python.calls import Call, LibraryModel
-from lakegate.scanner.python.libraries import containers, delta, fabric, functions, pandas_like, standard, unknown
+from lakegate.scanner.python.libraries import (
+    configuration,
+    containers,
+    delta,
+    fabric,
+    functions,
+    pandas_like,
+    standard,
+    unknown,
+)
 from lakegate.scanner.python.libraries.builtin import call_builtin
 from lakegate.scanner.python.libraries.frame_attributes import frame_attribute, frame_item
 from lakegate.scanner.python.libraries.frames import SPARK_ONLY, frame_method
@@ -125,6 +134,8 @@ def call_method(receiver: Value, call: Call) -> Value:
             return functions.column_method(receiver, call)
         case LibraryModel():
             return receiver.call(call)
+        case str() if call.name in ("open", "read_text"):
+            return configuration.path_method(receiver, call)
         case str():
             return string_method(receiver, call)
         case ListValue() | tuple():
@@ -138,7 +149,7 @@ def _call_function(module: str, call: Call) -> Value:
     name, top = call.name, module.partition(".")[0]
     if module == _FUNCTIONS:
         return functions.call_function(call)
-    if module == "builtins":
+    if module == "builtins" and name != "open":
         return call_builtin(call)
     if module == "builtins.str" and call.args:  # As in `map(str.strip, names)`.
         return call.apply(Method(call.args[0], name), *call.args[1:])
@@ -151,7 +162,7 @@ def _call_function(module: str, call: Call) -> Value:
             return call.apply(Method(call.args[0], name), *call.args[1:], **call.kwargs)
         if module.endswith(".SparkSession") or name in ("SparkSession", "SQLContext"):
             return SPARK
-    for library in (delta, fabric, standard, pandas_like):
+    for library in (delta, fabric, configuration, standard, pandas_like):
         if (result := library.call_function(module, call)) is not NotImplemented:
             return result
     return _call_unknown(LibraryName(module), call)

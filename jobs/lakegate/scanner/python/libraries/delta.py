@@ -108,7 +108,9 @@ class _MergeBuilder(LibraryModel):
         if isinstance(values, DictValue) and not is_partial(values):
             self._lists_all |= "insert" in call.name.lower()
             for name, value in values.items():
-                self._assigned.append(Alias(self._use(value, call), (str(name).rpartition(".")[2].strip("`"),), call.at))
+                self._assigned.append(
+                    Alias(self._use(value, call), (str(name).rpartition(".")[2].strip("`"),), call.at)
+                )
         self._is_uncertain |= values is not None and (not isinstance(values, DictValue) or is_partial(values))
         return self
 

@@ -30,10 +30,7 @@ from lakegate.scanner.python.operators import column_operation, elements, sequen
 from lakegate.scanner.python.strings import is_known
 from lakegate.scanner.values import UNKNOWN_VALUE, UnknownValue, Value, as_relation, derived, is_partial
 
-_KEEP_COLUMNS = (
-    "cache persist unpersist coalesce checkpoint localCheckpoint hint withWatermark "
-    "observe withMetadata"
-)
+_KEEP_COLUMNS = "cache persist unpersist coalesce checkpoint localCheckpoint hint withWatermark observe withMetadata"
 _GIVE_ROWS = "collect first head take tail toPandas toLocalIterator toJSON toArrow pandas_api to_pandas_on_spark"
 _NO_ROWS = "show display printSchema explain inputFiles approxQuantile corr cov foreach foreachPartition"
 _NOT_FOLLOWED = "describe summary unpivot melt crosstab freqItems sampleBy mapInPandas mapInArrow to"
@@ -184,8 +181,10 @@ def _transformed(frame: Relation, call: Call) -> Value:
 
 
 def _rows(frame: Relation, call: Call) -> Value:
-    if isinstance(frame, InlineRows) and call.name in ("collect", "toLocalIterator") and not upstream_reads(frame)[0]:
+    if isinstance(frame, InlineRows) and call.name in ("collect", "toLocalIterator"):
         return sequence(call.session.branches, frame.rows)
+    if isinstance(frame, InlineRows) and call.name in ("first", "head") and frame.rows and not call.values:
+        return frame.rows[0]
     return UnknownValue((frame,), _may_describe_columns(frame, call))
 
 

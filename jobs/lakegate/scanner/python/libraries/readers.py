@@ -1,14 +1,15 @@
 """`spark.read` and `spark.readStream`."""
 
-from lakegate.scanner.columns.relations import UNKNOWN_ROWS, Join, Opaque, Relation
+from lakegate.scanner.columns.relations import UNKNOWN_ROWS, InlineRows, Join, Opaque, Relation
 from lakegate.scanner.located_text import located
 from lakegate.scanner.names import FILE_FORMATS, HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
+from lakegate.scanner.python.libraries.configuration import file_rows
 from lakegate.scanner.python.libraries.options import IoOptions
 from lakegate.scanner.python.libraries.struct_types import with_schema
 from lakegate.scanner.python.operators import elements
 from lakegate.scanner.sql.scripts import run_script
-from lakegate.scanner.values import Value
+from lakegate.scanner.values import Value, is_true
 
 _SELF_DESCRIBING = ("delta", "parquet", "orc")
 
@@ -40,10 +41,17 @@ class _ReadOptions(IoOptions):
             return Opaque((given,) if given else ())
         paths = [given] if isinstance(given, str) else elements(given)[0]
         sources = [call.session.read(path if isinstance(path, str) else HOLE, call.at) for path in paths]
+        is_whole = is_true(self.option("wholetext")) or is_true(self.option("multiline"))
+        if isinstance(given, str) and (rows := file_rows(given, self.format(call), is_whole, call.session)):
+            return InlineRows((Opaque(tuple(sources), call.at),), rows=rows)
         if schema := self.option("schema"):
             # Folders named `day=1` add columns that the schema need not list.
             return Join((with_schema(schema, call, *sources), UNKNOWN_ROWS))
-        return sources[0] if len(sources) == 1 and self.format(call) in _SELF_DESCRIBING else Opaque(tuple(sources), call.at)
+        return (
+            sources[0]
+            if len(sources) == 1 and self.format(call) in _SELF_DESCRIBING
+            else Opaque(tuple(sources), call.at)
+        )
 
     def _with_changes(self, rows: Relation) -> Relation:
         if self.option("versionasof") is not None or self.option("timestampasof"):

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from lakegate.scanner.columns.relations import UNKNOWN_ROWS, InlineRows, Relation, declared
+from lakegate.scanner.columns.relations import UNKNOWN_ROWS, InlineRows, Relation, declared, upstream_reads
 from lakegate.scanner.columns.types import BIGINT
 from lakegate.scanner.limits import MAX_RANGE
 from lakegate.scanner.located_text import edited, located
@@ -11,11 +11,11 @@ from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.libraries.readers import FrameReader
 from lakegate.scanner.python.libraries.struct_types import columns_of, with_schema
-from lakegate.scanner.python.objects import Class, Instance
+from lakegate.scanner.python.objects import record
 from lakegate.scanner.python.operators import elements
 from lakegate.scanner.python.strings import string_method
 from lakegate.scanner.sql.scripts import run_script
-from lakegate.scanner.values import UNKNOWN_VALUE, DictValue, ListValue, UnknownValue, Value, derived
+from lakegate.scanner.values import UNKNOWN_VALUE, ListValue, UnknownValue, Value, derived
 
 _BUILDING = frozenset(
     "appName master config enableHiveSupport remote getOrCreate create newSession getActiveSession active".split()
@@ -45,13 +45,11 @@ class _Spark(LibraryModel):
 
 def _made_frame(data: Value, schema: Value, call: Call) -> Relation:
     frame = with_schema(schema, call, *derived([data]).sources)
-    if not isinstance(data, ListValue) or data.partial or len(data) > MAX_RANGE:
+    if not isinstance(data, ListValue) or data.partial or len(data) > MAX_RANGE or upstream_reads(frame)[0]:
         return frame
     names = tuple(name for name, _ in columns_of(schema) or ())
     rows = [row if isinstance(row, dict) else dict(zip(names, elements(row)[0], strict=False)) for row in data]
-    return InlineRows(
-        (frame,), rows=tuple(Instance(DictValue(row), Class(DictValue(), fields=tuple(row))) for row in rows)
-    )
+    return InlineRows((frame,), rows=tuple(map(record, rows)))
 
 
 def _sql(call: Call) -> Relation:

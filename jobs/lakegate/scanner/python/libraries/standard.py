@@ -18,6 +18,7 @@ from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.libraries import regex
 from lakegate.scanner.python.libraries.builtin import each_result
+from lakegate.scanner.python.libraries.configuration import OpenFile
 from lakegate.scanner.python.libraries.containers import call_dict, make_dict
 from lakegate.scanner.python.libraries.plain_data import from_plain, to_plain
 from lakegate.scanner.python.objects import Class, Function, Instance, Method, Partial
@@ -130,7 +131,7 @@ def _from_keys(call: Call) -> Value:
 
 
 def _decoded(decode: Callable[[str], object], call: Call) -> Value:
-    text = call.text(0)
+    text = file.text if isinstance(file := call.arg(0), OpenFile) else call.text(0)
     call.session.branches.budget.spend(len(text) // (2 if decode is _plain_yaml else 20))
     with suppress(ValueError, SyntaxError, TypeError, MemoryError, yaml.YAMLError):
         return from_plain(decode(text))
@@ -209,9 +210,9 @@ _FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     **dict.fromkeys(("itertools.chain", "itertools.chain.from_iterable"), _chain),
     "builtins.dict.fromkeys": _from_keys,
     "typing.cast": lambda call: call.arg(1, "val"),
-    "json.loads": partial(_decoded, json.loads),
+    **dict.fromkeys(("json.loads", "json.load"), partial(_decoded, json.loads)),
     "ast.literal_eval": partial(_decoded, ast.literal_eval),
-    "yaml.safe_load": partial(_decoded, _plain_yaml),
+    **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load"), partial(_decoded, _plain_yaml)),
     "json.dumps": _dumps,
     "urllib.parse.quote": lambda call: call.text(0, "string"),
     "joblib.delayed": lambda call: call.arg(0, "function"),
