@@ -2,12 +2,20 @@
 
 from typing import Any
 
-from lakegate.evidence.records import Records
-from lakegate.publishing.stored_table import open_quarantine
+from lakegate.errors import LakegateError
+from lakegate.evidence.records import Records, equal
+from lakegate.evidence.tables import PublicationRow
+from lakegate.publishing.reconcile_counts import Balances
+from lakegate.publishing.stored_table import StoredTable, open_table, read_dispositions
 from lakegate.quarantine.schema import BATCH_ID, PURGED_AT, QUARANTINED_AT, REASONS, RUN_ID, STATE, State
 from lakegate.results.history import QuarantineTotals
+from lakegate.wording import counted
 
 IS_SETTLED = f"{STATE} <> '{State.PENDING}'"
+
+
+class MissingQuarantine(LakegateError):
+    """The ledger has rejected rows, but there is no quarantine."""
 
 
 def quarantine_groups(records: Records, table: str) -> list[dict[str, Any]]:
@@ -40,7 +48,20 @@ def quarantine_totals(records: Records, table: str) -> QuarantineTotals:
 
 
 def _query(records: Records, table: str, select: str, rest: str) -> list[dict[str, Any]]:
-    quarantine, view = open_quarantine(records, table)
-    if quarantine.stored is None:
+    stored = open_table(records, table)
+    if (quarantine := stored.quarantine.stored) is None:
+        _require_no_rejects(stored)
         return []
-    return list(quarantine.stored.rows(f"{select} FROM {quarantine.source(view)} WHERE {IS_SETTLED} {rest}"))
+    return list(quarantine.rows(f"{select} FROM {stored.quarantine.source(stored.view())} WHERE {IS_SETTLED} {rest}"))
+
+
+def _require_no_rejects(stored: StoredTable) -> None:
+    table, records = stored.identity.name, stored.records
+    # Most tables have never rejected a row, and need not have their whole ledger read.
+    if not records.rows(PublicationRow, equal(table_name=table), "rejected > 0", limit=1):
+        return
+    if rows := Balances(stored.state, read_dispositions(records, [table]), ()).missing_rows().total():
+        raise MissingQuarantine(
+            f"The quarantine of {table} is missing, with {counted(rows, 'rejected row')} on record. "
+            f"Restore it, or record the loss with `lakegate reconcile {table} --repair`."
+        )

@@ -40,6 +40,12 @@ class StoredTable:
         self.identity = identify(found, name, self._path, table_id, created_at)
         self.quarantine = StoredQuarantine(self.records, name)
 
+    @property
+    def versions(self) -> tuple[object, ...]:
+        """A cache key that changes with each commit to the table or its quarantine, and if either is replaced."""
+        quarantine = self.quarantine.stored
+        return self.identity.id, self._history.latest, quarantine and (quarantine.id, quarantine.version)
+
     @cached_property
     def state(self) -> LedgerState:
         entries = read_entries(self.records, [self.identity.name])

@@ -153,9 +153,8 @@ class TableTransaction:
     def record(self, attempt: Attempt, again: bool = False) -> None:
         """The run goes to this notebook's own evidence, and its dispositions go beside the ledger."""
         receipt = attempt.receipt
-        tables = [
-            replace(table, checks=receipt.checks, delta_version=receipt.delta_version) for table in attempt.run.tables
-        ]
+        outcome = {"checks": receipt.checks, "delta_version": receipt.delta_version, "batch_id": receipt.batch_id}
+        tables = [replace(table, **outcome) for table in attempt.run.tables]
         self.ledger.evidence.append_for(attempt.id, attempt.disposition_rows(), again)
         self._evidence.record(replace(attempt.run, tables=tuple(tables), finished_at=datetime.now(UTC)), again)
         if self.ledger.evidence is not self._evidence and receipt.delta_version is not None:
