@@ -11,6 +11,8 @@ def site(tenant, tmp_path, monkeypatch):
     """With `tenant`, so that whatever signs in does so on loopback."""
     for name in [name for name in os.environ if name.startswith("LAKEGATE_") and "_TEST_" not in name]:
         monkeypatch.delenv(name)
+    for name in ("GITHUB_ACTIONS", "TF_BUILD", "GITLAB_CI"):
+        monkeypatch.delenv(name, raising=False)
     for name, value in SECRETS.items():
         monkeypatch.setenv(name, value)
     site = Site(tmp_path)

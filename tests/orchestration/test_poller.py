@@ -1,14 +1,17 @@
+import threading
 from datetime import timedelta
 from threading import Event
 
 import pytest
 
 from lakegate.orchestration.poller import OVERLAP
+from lakegate.orchestration.providers import airflow_api
 from lakegate.orchestration.store.schema import pipeline_runs, polls
 from tests.fabric.stand_in.server import HANG_UP, Response
 from tests.orchestration.site import ago, binding, dag_run, send_event
 from tests.orchestration.stand_ins import LIST, QUERY
 from tests.services.processes import wait_for
+from tests.support.cli import lakegate
 
 ALWAYS = float("inf")
 ALERT = {"schemaId": "azureMonitorCommonAlertSchema", "data": {"essentials": {"monitorCondition": "Fired"}}}
@@ -153,3 +156,129 @@ def test_a_poll_that_hangs_blocks_no_other_provider_and_shows_in_the_health(site
         wait_for(lambda: watcher.health().status == "down", "the health to show it")
         released.set()
         wait_for(lambda: all(each.succeeded_at for each in site.store.polls.all()), "the poll to end")
+
+
+@pytest.mark.parametrize("where", ["dashboard", "file"])
+def test_runs_from_before_a_binding_start_no_check_and_no_alert(site, airflow, where):
+    watcher = site.configure(connections=airflow.connections).watcher()
+    earlier = [dag_run(state, 11, end, run_id=str(end)) for end, state in enumerate(["success"] * 3 + ["failed"], 2)]
+    for run in earlier:
+        airflow.put(run)
+    watcher.run_once()
+    if where == "file":
+        watcher = site.configure(binding("airflow"), connections=airflow.connections).watcher()
+    else:
+        airflow.put(dag_run(run_id="not polled yet"))
+        site.store.bindings.add("airflow", "load_orders", "prod", "orders")
+    assert send_event(watcher, "airflow", earlier[0]) == []
+    assert (watcher.run_once().triggers, site.alerts()) == ([], [])
+    assert [(each.last_matched_at, each.warning) for each in site.store.bindings.all()] == [(None, None)]
+
+    # A file's binding may have been there for a while before any process read it.
+    end = 1 if where == "file" else -5
+    airflow.put(dag_run(end=end, run_id="later"))
+    assert [each.parent.run_id for each in watcher.run_once().triggers] == ["later"]
+    assert site.store.bindings.all()[0].last_matched_at == ago(end)
+
+
+@pytest.mark.parametrize(("state", "checks", "alerts"), [("failed", 0, 1), ("success", 1, 0)])
+def test_a_callback_with_no_start_counts_while_polling_is_down_and_only_once(site, airflow, state, checks, alerts):
+    watcher, poller = watching(site, airflow)
+    airflow.put(dag_run(state, 50, 40))
+    airflow.fail("/auth/token", Response(403), times=2)
+    send_event(watcher, "airflow", dag_run(state, None, 8))
+    poller.run_due(on_timer=False)
+    for exit_code in (3, 0, 0):
+        assert watcher.run_once().exit_code == exit_code
+        assert (len(site.checked), len(site.alerts())) == (checks, alerts)
+        assert list(site.states().values()) == [state.replace("success", "succeeded")]
+    assert [run.started_at for run in site.runs().values()] == [ago(50)]
+
+
+def test_a_quick_second_attempt_with_no_start_is_found_by_its_look_up(site, airflow):
+    watcher, poller = watching(site, airflow)
+    for start, end in ((9, 8), (5, 4)):
+        airflow.put(dag_run("success", start, end))
+        send_event(watcher, "airflow", dag_run("success", None, end))
+        poller.run_due(on_timer=False)
+    assert (poller.poll().triggered, len(site.triggers())) == (0, 2)
+
+
+def test_an_airflow_that_hangs_times_out_within_a_minute(site, airflow, monkeypatch):
+    released, waiting, seconds = Event(), [], airflow_api.TIMEOUT_SECONDS
+    monkeypatch.setattr(airflow, "respond", lambda request: waiting.append(request) or (released.wait(60) and HANG_UP))
+    monkeypatch.setattr(airflow_api, "TIMEOUT_SECONDS", 0.2)
+    watcher, poller = watching(site, airflow)
+    error = poller.poll().error
+    released.set()
+    assert ("timed out" in error, watcher.health().status) == (True, "degraded")
+    assert 0 < len(waiting) * seconds < 60
+
+
+def in_fabric(site, tenant, *names, **keys):
+    connections = {"fabric": {"prod": {"workspace": "Sales Prod", **keys}}}
+    site.configure(*(binding("fabric", name) for name in names), connections=connections)
+    return [tenant.api.add_item(tenant.workspace, "DataPipeline", name) for name in names]
+
+
+def test_a_renamed_or_forbidden_fabric_pipeline_is_named_and_stops_no_other(site, tenant):
+    names = ["renamed", "forbidden", "orders"]
+    renamed, forbidden, _ = items = in_fabric(site, tenant, *names, pipelines=names)
+    for item in items:
+        tenant.jobs.add_past(item, "Completed", ago(30))
+    renamed.name = "renamed_v2"
+    tenant.api.fail(f"GET .*/{forbidden.id}/jobs", Response(403))
+    done = site.watcher().run_once()
+    assert ([each.parent.pipeline for each in done.triggers], done.exit_code) == (["orders"], 3)
+    assert "no pipeline called renamed." in done.polls[0].error
+    assert "the runs of forbidden (403)" in done.polls[0].error
+
+    renamed.name = "renamed"
+    assert [each.parent.pipeline for each in site.watcher().run_once().triggers] == ["renamed", "forbidden"]
+
+
+def test_runs_that_fabric_has_forgotten_are_alerted_once(site, tenant, monkeypatch):
+    monkeypatch.setattr(tenant.api, "audit", lambda *_: None)  # It is slow, and other tests audit the same requests.
+    monkeypatch.setattr("tests.fabric.stand_in.model.PAGE_SIZE", 100)
+    [orders] = in_fabric(site, tenant, "orders")
+    watcher = site.watcher()
+
+    def poll_after(runs, minutes):
+        for _ in range(runs):
+            tenant.jobs.add_past(orders, "Cancelled", ago(minutes))
+        del tenant.jobs.all[:-100]
+        return watcher.run_once()
+
+    assert [poll_after(*each).exit_code for each in ((60, 9), (60, 8))] == [0, 0]
+    done = poll_after(101, 7)
+    assert (done.exit_code, "are no longer listed" in str(done.polls[0])) == (3, True)
+    assert poll_after(1, 6).exit_code == 0
+    assert [(alert["type"], alert["title"]) for alert in site.alerts()] == [
+        ("runs_missed", "Runs of orders in prod may have been missed")
+    ]
+
+
+@pytest.mark.parametrize("variable", ["GITHUB_ACTIONS", "TF_BUILD"])
+def test_in_ci_a_poll_needs_a_store_that_is_kept(site, airflow, monkeypatch, variable):
+    site.configure(connections=airflow.connections)
+    monkeypatch.setenv(variable, "true")
+    for _ in range(2):
+        refused = site.cli("poll", "--once")
+        assert (refused.exit_code, "Set LAKEGATE_DATABASE_URL" in refused.stderr, airflow.requests) == (2, True, [])
+    monkeypatch.setenv("LAKEGATE_DATABASE_URL", f"sqlite:///{site.folder}/kept.db")
+    polled = [site.cli("poll", "--once") for _ in range(2)]
+    assert [(each.exit_code, "first poll" in each.stderr) for each in polled] == [(0, True), (0, False)]
+
+
+def test_a_lakehouse_that_is_no_environments_leaves_their_polls_checks_and_alerts_alone(site, airflow):
+    site.configure(binding("airflow"), connections=airflow.connections)
+    for state in ("success", "failed"):
+        send_event(site.watcher(), "airflow", dag_run(state, run_id=state))
+    on_a_folder, before = site.watcher(env=None), set(threading.enumerate())
+    with on_a_folder.in_background(on_timer=True):
+        assert set(threading.enumerate()) <= before
+        on_a_folder.run_once()
+    assert ([each.state for each in site.triggers()], site.alerts(), airflow.requests) == (["pending"], [], [])
+    refused = lakegate("poll", "--once", "--contracts", site.contracts, "--lakehouse", site.folder / "lake")
+    assert (refused.exit_code, "Use --env" in refused.stderr) == (2, True)
+    assert (len(site.watcher().run_once().triggers), len(site.alerts())) == (1, 1)

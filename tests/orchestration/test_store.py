@@ -1,6 +1,7 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 from itertools import permutations
 from threading import Barrier
 
@@ -11,10 +12,12 @@ from sqlalchemy import inspect, text
 
 from lakegate import UsageError
 from lakegate.config.orchestration import Provider
+from lakegate.orchestration.model import RunUpdate
 from lakegate.orchestration.store import StoreUnavailable
 from lakegate.orchestration.store.database import Database
 from lakegate.orchestration.store.schema import TABLES
 from tests.orchestration.site import ago, binding, dag_run, send_event
+from tests.promises.stored import Stored
 
 
 def test_the_migrations_build_the_schema_and_keep_what_is_there(site):
@@ -124,7 +127,7 @@ def test_a_binding_that_could_never_fire_is_refused(site):
     bindings = site.configure(binding("adf")).store.bindings
     for words, fields in {
         "provider is one of": ("dagster", "p", "prod", "orders"),
-        "1 to 260 characters": ("adf", " ", "prod", "orders"),
+        "pipeline is empty": ("adf", " ", "prod", "orders"),
         "environment is one of": ("adf", "p", "prd", "orders"),
         "Did you mean orders": ("adf", "p", "prod", "order"),
         "already starts": ("adf", "LOAD_ORDERS", "prod", "Orders"),
@@ -143,3 +146,53 @@ def test_a_binding_that_has_never_matched_says_why(site):
         "Never matched: b has run in prd, but not in prod.",
         "Never matched: no run of c has been seen.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("history", "checks", "alerts"),
+    [
+        ([("success", None, 8), ("success", None, 7)], 1, 0),
+        ([("success", None, 8), ("success", 20, 9)], 1, 0),
+        ([("running", 50, None), ("success", None, 8), ("success", 50, 9)], 1, 0),
+        ([("failed", None, 8), ("failed", None, 7), ("failed", 20, 9)], 0, 1),
+        ([("success", None, 50), ("success", None, 8)], 2, 0),
+        ([("success", None, 50), ("success", 45, 44)], 2, 0),
+        ([("failed", None, 9), ("success", None, 8)], 1, 1),
+    ],
+)
+def test_a_report_with_no_start_is_the_attempt_that_ended_then(site, history, checks, alerts):
+    watcher = site.configure(binding("airflow")).watcher()
+    orders = list(permutations(history))
+    for number, order in enumerate(orders):
+        events = [dag_run(*step, run_id=str(number)) for step in order]
+        assert sum(len(send_event(watcher, "airflow", event)) for event in events * 2) == checks, order
+    watcher.run_once()
+    assert len(site.alerts()) == alerts * len(orders)
+    assert set(site.states().values()) == {"succeeded" if checks else "failed"}
+
+
+def test_two_spellings_of_a_pipeline_or_an_environment_are_one_run(site):
+    watcher = site.configure(binding("airflow", "stg_é")).watcher()
+    events = [dag_run(dag_id=name) | {"env": env} for name, env in (("stg_é", "prod"), ("STG_É", "PROD"))]
+    assert [send_event(watcher, "airflow", event) for event in events] == [["orders"], []]
+    assert len(site.runs()) == 1
+
+
+def test_a_store_of_format_1_is_migrated_with_every_row_and_its_binding_still_applies(tmp_path):
+    def contents():
+        with closing(sqlite3.connect(tmp_path / ".lake" / "orchestration.db")) as file:
+            return {name: file.execute(f"SELECT * FROM {name}").fetchall() for name in TABLES.tables}
+
+    stored = Stored(tmp_path)
+    before = contents()
+    with stored.store() as store:
+        [bound], [run] = store.bindings.all(), store.runs.recent()
+        assert contents() == before | {"trigger_bindings": [(*row, None) for row in before["trigger_bindings"]]}
+        with store.database.transaction() as connection:
+            context = MigrationContext.configure(connection, opts={"version_table": "lakegate_version"})
+            assert compare_metadata(context, TABLES) == []
+        assert bound.last_matched_at == run.updated_at
+        older = RunUpdate(
+            pipeline=run.pipeline, run_id="older", state=run.state, updated_at=run.updated_at - timedelta(1)
+        )
+        assert store.runs.record(run.provider, run.env, older, is_current=True) == ["orders"]

@@ -48,5 +48,7 @@ def serve(host: str, port: int, no_poll: bool, contracts: Path, lakehouse: str |
         log(f"Lakegate is at {url_of(listener)}. Ctrl-C stops it.")
         if token := app.state.access.generated_token:
             log(f"To sign in, open {url_of(listener)}/sign-in?token={token}")
+        if not watcher.is_watching:
+            log("With --lakehouse, nothing is polled or checked. Each environment's suites wait for its own server.")
         with watcher.in_background(on_timer=not no_poll):
             run(app, listener, log)

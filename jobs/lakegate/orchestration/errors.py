@@ -1,6 +1,6 @@
-"""The errors of webhooks, polls and suites."""
+"""The errors of webhooks, polls, bindings and suites."""
 
-from lakegate.errors import LakegateError
+from lakegate.errors import LakegateError, UsageError
 
 
 class Unauthenticated(LakegateError):
@@ -17,6 +17,12 @@ class InvalidEvent(LakegateError):
 
 class ProviderError(LakegateError):
     """An orchestrator could not be read. The message repeats nothing that the orchestrator said."""
+
+
+class InvalidBinding(UsageError):
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
 
 
 class NoVerdict(LakegateError):

@@ -1,5 +1,6 @@
 """The pipeline runs, bindings, triggers and alerts that the store keeps. Every time is in UTC."""
 
+import unicodedata
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from enum import StrEnum
 
@@ -43,6 +44,12 @@ class RunUpdate(Struct, frozen=True, kw_only=True):
     ended_at: datetime | None = None
 
 
+class TruncatedHistory(Struct, frozen=True):
+    """The orchestrator no longer lists a pipeline's runs before `oldest`, though the poll asked for them."""
+
+    oldest: RunUpdate
+
+
 class Binding(Struct, frozen=True, kw_only=True):
     id: int
     provider: Provider
@@ -52,16 +59,16 @@ class Binding(Struct, frozen=True, kw_only=True):
     read_only: bool
     """It comes from lakegate.yml."""
     last_matched_at: datetime | None = None
-    """The newest time of any run of its pipeline. None if it has never matched."""
+    """The time of the newest run that started its suite. None if none has since it was added."""
     seen_in: tuple[str, ...] = ()
-    """The other environments in which its pipeline has run."""
+    """The environments in which its pipeline has run."""
     suite_exists: bool = True
 
     @property
     def warning(self) -> str | None:
         if not self.suite_exists:
             return f"lakegate.yml no longer has a suite called {self.suite}."
-        if self.last_matched_at:
+        if self.env in self.seen_in:
             return None
         if self.seen_in:
             return f"Never matched: {self.pipeline} has run in {listed(self.seen_in)}, but not in {self.env}."
@@ -106,6 +113,14 @@ class Trigger(Struct, frozen=True, kw_only=True):
             TriggerState.FAILED: f"not checked. {self.error}",
         }
         return f"{self.title}: {outcomes[self.state]}"
+
+
+class Backlog(Struct, frozen=True):
+    """The triggers of an environment that are due, and that no process is working on."""
+
+    env: str
+    count: int
+    since: datetime
 
 
 class PipelineRun(Struct, frozen=True, kw_only=True):
@@ -180,5 +195,12 @@ def utc(moment: datetime | None) -> datetime | None:
     return as_utc(moment) if moment and MINYEAR < moment.year < MAXYEAR else None
 
 
-def is_name(text: str) -> bool:
-    return text.isprintable() and 0 < len(text.strip()) <= len(text) <= MAX_NAME_LENGTH
+def name_problem(text: str) -> str | None:
+    """A phrase that completes "The pipeline ...", or None for a usable name."""
+    if not text.strip():
+        return "is empty"
+    for place, character in enumerate(text, 1):
+        if not character.isprintable():
+            name = f"U+{ord(character):04X} {unicodedata.name(character, '').lower()}".strip()
+            return f"has an invisible character ({name}) at position {place}"
+    return f"has {len(text):,} characters, and may have {MAX_NAME_LENGTH}" if len(text) > MAX_NAME_LENGTH else None

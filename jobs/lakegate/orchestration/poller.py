@@ -10,6 +10,7 @@ from lakegate.config.orchestration import Provider
 from lakegate.errors import UsageError
 from lakegate.fabric.client.errors import NoReply, Refused, SecretUnavailable, SignInFailed
 from lakegate.orchestration.errors import ProviderError
+from lakegate.orchestration.model import TruncatedHistory
 from lakegate.orchestration.providers import OrchestrationProvider
 from lakegate.orchestration.store import Store, StoreUnavailable
 from lakegate.wording import counted
@@ -30,10 +31,13 @@ class PollResult(Struct, frozen=True, kw_only=True):
     runs: int
     triggered: int
     error: str | None = None
+    missed: tuple[str, ...] = ()
+    """A sentence for each pipeline that has runs which can no longer be read."""
 
     def __str__(self) -> str:
         read = f"{counted(self.runs, 'run')} read, {counted(self.triggered, 'suite')} triggered."
-        return f"{self.provider} in {self.env}: {f'the poll failed. {self.error}' if self.error else read}"
+        failed = self.error and f"{f'{read} Then ' if self.runs else ''}the poll failed. {self.error}"
+        return " ".join((f"{self.provider} in {self.env}: {failed or read}", *self.missed))
 
 
 class Poller:
@@ -58,17 +62,23 @@ class Poller:
     def _read(self, since: datetime) -> PollResult:
         provider, env = self._key
         began, runs, triggered, reason = datetime.now(UTC), 0, 0, None
+        missed: list[str] = []
         try:
-            for run in self._source.list_recent_runs(since):
-                triggered += len(self._store.runs.record(provider, env, run, is_current=True))
-                runs += 1
+            for each in self._source.list_recent_runs(since):
+                if isinstance(each, TruncatedHistory):
+                    missed += filter(None, [self._store.runs.alert_if_missed(provider, env, each)])
+                else:
+                    triggered += len(self._store.runs.record(provider, env, each, is_current=True))
+                    runs += 1
         except StoreUnavailable:
             raise
         except Exception as error:
             self._store.polls.fail(provider, env, reason := classify(error))
         else:
             self._store.polls.succeed(provider, env, began)
-        return PollResult(provider=provider, env=env, runs=runs, triggered=triggered, error=reason)
+        return PollResult(
+            provider=provider, env=env, runs=runs, triggered=triggered, error=reason, missed=tuple(missed)
+        )
 
     def _look_up(self) -> None:
         for known in self._store.runs.take_look_ups(*self._key):
@@ -76,6 +86,8 @@ class Poller:
                 run = self._source.fetch_run_detail(known.pipeline, known.run_id)
             except Exception as error:
                 self._log(f"Run {known.run_id} of {known.pipeline} could not be looked up. {classify(error)}")
+                if isinstance(error, NoReply):
+                    return  # Each of the others would wait as long, and keep the next poll from finding the fault.
                 continue
             if run:
                 self._store.runs.record(*self._key, run, is_current=True)

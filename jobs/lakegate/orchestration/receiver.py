@@ -11,7 +11,7 @@ from lakegate.config.orchestration import NO_ENV, Orchestration, Provider
 from lakegate.fabric.client.errors import SecretUnavailable
 from lakegate.fabric.client.secrets import Secrets
 from lakegate.orchestration.errors import InvalidEvent, Unauthenticated
-from lakegate.orchestration.model import MAX_NAME_LENGTH, ONLY_ATTEMPT, RunState, RunUpdate, WebhookEvent, is_name
+from lakegate.orchestration.model import ONLY_ATTEMPT, RunUpdate, WebhookEvent, name_problem
 from lakegate.orchestration.providers import OrchestrationProvider, provider_type
 from lakegate.orchestration.store import Store
 
@@ -69,16 +69,18 @@ class Receiver:
 
     def _record(self, provider: Provider, event: WebhookEvent, run: RunUpdate) -> WebhookResult:
         env = self._env_of(provider, event)
-        if not all(map(is_name, (run.pipeline, run.run_id, env))):
-            raise InvalidEvent(f"A pipeline, a run id and an environment each need 1 to {MAX_NAME_LENGTH} characters.")
+        for field, name in (("pipeline", run.pipeline), ("run id", run.run_id), ("environment", env)):
+            if problem := name_problem(name):
+                raise InvalidEvent(f"The {field} {problem}.")
         if max(run.updated_at, run.attempt) > datetime.now(UTC) + _MAX_CLOCK_SKEW:
             raise InvalidEvent("The run's time is more than a day ahead.")
         connected = self._connected.get((provider, env))
         if connected and connected.name and event.sender and event.sender.lower() != connected.name.lower():
             raise InvalidEvent(f"The event comes from another orchestrator than that of {env}.")
-        if look_up := event.needs_look_up and connected is not None:
-            # The poll will name this attempt by its true start, and two names would be two triggers.
-            run = replace(run, state=RunState.RUNNING, attempt=ONLY_ATTEMPT)
+        look_up = event.needs_look_up and connected is not None
+        if look_up and not run.state.is_final:
+            # The poll will name this attempt by its true start, which must not look earlier than this.
+            run = replace(run, attempt=ONLY_ATTEMPT)
         triggered = self._store.runs.record(provider, env, run, look_up=look_up)
         return WebhookResult(action="recorded", env=env, triggered=tuple(triggered))
 

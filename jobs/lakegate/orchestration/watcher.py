@@ -58,7 +58,10 @@ class Watcher:
         log: Callable[[str], None],
         suites_at_once: int = 1,
     ) -> None:
-        """It polls, checks and alerts for `env` alone, or for every environment if that is None.
+        """It polls, checks and alerts for `env` alone.
+
+        None is a lakehouse that is no environment's. It stands for a project that has no environments. In any other
+        project nothing is watched, since a check of that lakehouse would be recorded as an environment's.
 
         It takes the events of any environment, for the process that shares its store and watches that one.
         """
@@ -67,18 +70,19 @@ class Watcher:
             (provider, its_env): provider_type(provider)(connection, credentials)
             for (provider, its_env), connection in settings.connections.by_key().items()
         }
+        self.is_watching = env is not None or not metadata.settings.environments
         self.store = store
         self.receiver = Receiver(store, settings, credentials.secrets, connected, env)
         self.pollers = {
             (provider, its_env): Poller(store, provider, its_env, source, log)
             for (provider, its_env), source in connected.items()
-            if env in (None, its_env)
+            if self.is_watching and env in (None, its_env)
         }
         self.trigger_worker = TriggerWorker(store, settings, env, run_suite, log)
         self.alerter = Alerter(store, metadata, credentials.secrets, env, log)
         self._settings = settings
         self._log = log
-        self._suites_at_once = suites_at_once
+        self._suites_at_once = suites_at_once if self.is_watching else 0
         self._tasks: list[BackgroundTask] = []
 
     def run_once(self, since: datetime | None = None) -> PollSummary:
@@ -88,7 +92,10 @@ class Watcher:
         shares = _run_in_parallel([lambda: list(iter(self.trigger_worker.run_next, None))] * self._suites_at_once)
         self._send_alerts()
         triggers = sorted({each.id: each for share in shares for each in share}.values(), key=lambda each: each.id)
-        codes = [*(Status.ERROR.exit_code for poll in polls if poll.error), *map(self._exit_code, triggers)]
+        codes = [
+            *(Status.ERROR.exit_code for poll in polls if poll.error or poll.missed),
+            *map(self._exit_code, triggers),
+        ]
         return PollSummary(polls=polls, triggers=triggers, exit_code=max(codes, default=0))
 
     @contextmanager
@@ -100,7 +107,8 @@ class Watcher:
             )
             for (provider, env), poller in self.pollers.items()
         ]
-        self._tasks.append(BackgroundTask("Alerting", self.alerter.send_next, _MAX_STEP_SECONDS))
+        if self.is_watching:
+            self._tasks.append(BackgroundTask("Alerting", self.alerter.send_next, _MAX_STEP_SECONDS))
         # A try may wait for an earlier try's job before it runs its own.
         longest = 2 * 60 * max((suite.timeout_minutes for suite in self._settings.suites.values()), default=0)
         for _ in range(self._suites_at_once):
@@ -126,7 +134,7 @@ class Watcher:
         return WatcherHealth(store_is_up=True, stuck_chores=stuck, failing_polls=failing)
 
     def _send_alerts(self) -> None:
-        while self.alerter.send_next():
+        while self.is_watching and self.alerter.send_next():
             pass
 
     def _exit_code(self, trigger: Trigger) -> int:

@@ -16,7 +16,6 @@ def create_app(
     *,
     env: str | None = None,
     lakehouse: str | None = None,
-    host: str = "127.0.0.1",
     watcher: Watcher | None = None,
     log: Callable[[str], None] = print,
 ) -> FastAPI:

@@ -44,7 +44,7 @@ def mount(app: FastAPI, watcher: Watcher, log: Callable[[str], None]) -> None:
             return _answer(503, error="The event cannot be taken now. The server's log says why.")
         return _answer(200, **structs.asdict(outcome))
 
-    @app.get("/health")
+    @app.api_route("/health", methods=["GET", "HEAD"])
     def health() -> JSONResponse:
         found = watcher.health()
         return _answer(503 if found.status == "down" else 200, status=found.status, **structs.asdict(found))

@@ -2,6 +2,7 @@ import pytest
 
 from lakegate.server.dashboard.access import COOKIE, TOKEN_VARIABLE, Access
 from lakegate.server.dashboard.queries.health import STALE_VARIABLE
+from tests.server.dashboard.browser import chromium
 from tests.server.dashboard.client import TOKEN
 from tests.server.dashboard.shop import Shop, busy_shop
 
@@ -13,6 +14,26 @@ def _no_settings_from_outside():
             patch.delenv(name, raising=False)
         patch.setenv(TOKEN_VARIABLE, TOKEN)
         yield
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    """It fails the test for a script's error, a breach of the content policy, or a request beyond loopback."""
+    problems = []
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.on("pageerror", problems.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or problems.append(sent.url))
+        page.clock.install()
+        yield page
+    assert problems == []
 
 
 @pytest.fixture(autouse=True)

@@ -101,8 +101,14 @@ def test_a_binding_from_the_file_is_read_only(shop):
         ({"suite": "order"}, "no suite called order. Did you mean"),
         ({"provider": "dagster"}, "The provider is one of"),
         ({"env": "staging"}, "The environment is one of prod or test"),
-        ({"pipeline": " "}, "each need 1 to 260 characters"),
-        ({"pipeline": "x" * 261}, "each need 1 to 260 characters"),
+        ({"pipeline": " "}, "The pipeline is empty."),
+        ({"pipeline": "x" * 261}, "The pipeline has 261 characters, and may have 260."),
+        (
+            {"pipeline": "copy\u200b"},
+            "The pipeline has an invisible character (U+200B zero width space) at position 5.",
+        ),
+        ({"env": "pr\xadod"}, "The environment has an invisible character"),
+        ({"provider": "fabric"}, "The provider fabric would never match. It has no connection"),
         ({"provider": "airflow", "pipeline": "LOAD_SHOP", "suite": "nightly"}, "already starts nightly"),
     ],
 )

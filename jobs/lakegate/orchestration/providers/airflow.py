@@ -36,7 +36,7 @@ class _DagRun(Struct, frozen=True, kw_only=True):
 
     def update(self) -> RunUpdate | None:
         """None for a run with no timestamps, as in Airflow 2's queue, since its updates cannot be ordered."""
-        times = list(filter(None, map(utc, (self.start_date, self.queued_at, self.end_date))))
+        times = list(filter(None, map(utc, (self.start_date, self.end_date, self.queued_at))))
         if not times:
             return None
         return RunUpdate(

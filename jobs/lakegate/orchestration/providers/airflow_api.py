@@ -6,15 +6,19 @@ from typing import Any, TypeVar
 import msgspec
 import requests
 from msgspec import Struct
+from requests.adapters import HTTPAdapter
+from urllib3.exceptions import ReadTimeoutError
 
 from lakegate.config.orchestration import AirflowConnection
 from lakegate.fabric.client.errors import NoReply, Refused
-from lakegate.fabric.client.http import TIMEOUT_SECONDS, retrying_session
+from lakegate.fabric.client.http import retrying_session
 from lakegate.fabric.client.secrets import Secrets
 from lakegate.orchestration.errors import ProviderError
 
 Model = TypeVar("Model")
 _VERSION_3, _VERSION_2 = "api/v2", "api/v1"
+TIMEOUT_SECONDS = 20
+"""Short, and tried twice, since nothing shows that Airflow hangs until the poll has failed."""
 
 
 class _Login(Struct, frozen=True):
@@ -27,6 +31,9 @@ class AirflowApi:
         self._secrets = secrets
         self._url = connection.url.rstrip("/")
         self._session = retrying_session()
+        for adapter in self._session.adapters.values():
+            assert isinstance(adapter, HTTPAdapter)
+            adapter.max_retries = adapter.max_retries.new(connect=1, read=1)
         self._session.auth = lambda request: request  # Or a .netrc file would replace our header.
         self._prefix: str | None = None
         self._login: str | None = None
@@ -65,6 +72,9 @@ class AirflowApi:
                 method, f"{self._url}/{path}", headers=headers, timeout=TIMEOUT_SECONDS, allow_redirects=False, **body
             )
         except requests.RequestException as error:
+            cause = getattr(error.__context__, "reason", error)
+            if isinstance(error, requests.Timeout) or isinstance(cause, ReadTimeoutError):
+                raise NoReply(f"Airflow did not answer: the request timed out after {TIMEOUT_SECONDS} s.") from None
             raise NoReply(f"Airflow did not answer ({type(error).__name__}).") from None
 
 

@@ -13,7 +13,7 @@ from lakegate.config.orchestration import ConnectionSettings
 from lakegate.fabric.client.secrets import Secrets
 from lakegate.fabric.client.tokens import Tokens
 from lakegate.orchestration.errors import InvalidEvent, NotJson
-from lakegate.orchestration.model import RunUpdate, WebhookEvent
+from lakegate.orchestration.model import RunUpdate, TruncatedHistory, WebhookEvent
 
 Settings = TypeVar("Settings", bound=ConnectionSettings)
 Model = TypeVar("Model")
@@ -48,8 +48,11 @@ class OrchestrationProvider(ABC, Generic[Settings]):
         """None while the orchestrator has no information on the run."""
 
     @abstractmethod
-    def list_recent_runs(self, since: datetime) -> Iterator[RunUpdate]:
-        """Every run that has changed since then, through all pages. Others may come too, and some twice."""
+    def list_recent_runs(self, since: datetime) -> Iterator[RunUpdate | TruncatedHistory]:
+        """Every run that has changed since then, through all pages. Others may come too, and some twice.
+
+        If some may be lost, that comes before the runs of their pipeline.
+        """
 
     @property
     def name(self) -> str | None:

@@ -1,9 +1,11 @@
 """The orchestration database, with all state that must outlive a process. Any call may raise `StoreUnavailable`."""
 
 import os
+from pathlib import Path
 
 from sqlalchemy import URL
 
+from lakegate.config.secrets import SecretName
 from lakegate.config.settings import Settings
 from lakegate.contracts import Metadata
 from lakegate.fabric.client.secrets import Secrets
@@ -14,7 +16,8 @@ from lakegate.orchestration.store.polls import Polls
 from lakegate.orchestration.store.runs import Runs
 from lakegate.orchestration.store.triggers import Triggers
 
-__all__ = ["Store", "StoreUnavailable", "open_store"]
+__all__ = ["URL_VARIABLE", "Store", "StoreUnavailable", "default_file", "open_store"]
+URL_VARIABLE = "LAKEGATE_DATABASE_URL"
 
 
 class Store:
@@ -29,10 +32,14 @@ class Store:
 
 def open_store(metadata: Metadata, secrets: Secrets | None = None) -> Store:
     """The database that lakegate.yml or $LAKEGATE_DATABASE_URL names, or else a SQLite file beside the contracts."""
-    if named := metadata.settings.orchestration.database:
-        return Store((secrets or Secrets()).reveal(named), metadata.settings)
-    if url := os.environ.get("LAKEGATE_DATABASE_URL", "").strip():
-        return Store(url, metadata.settings)
-    file = metadata.project / ".lake" / "orchestration.db"
-    file.parent.mkdir(exist_ok=True)
-    return Store(URL.create("sqlite", database=str(file)), metadata.settings)
+    if (file := default_file(metadata)) is not None:
+        file.parent.mkdir(exist_ok=True)
+        return Store(URL.create("sqlite", database=str(file)), metadata.settings)
+    named = metadata.settings.orchestration.database or SecretName(URL_VARIABLE)
+    return Store((secrets or Secrets()).reveal(named), metadata.settings)
+
+
+def default_file(metadata: Metadata) -> Path | None:
+    """None if a database is named."""
+    is_named = metadata.settings.orchestration.database or os.environ.get(URL_VARIABLE, "").strip()
+    return None if is_named else metadata.project / ".lake" / "orchestration.db"

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
+from zlib import crc32
 
 from alembic import command, config, util
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, func, make_url, select
@@ -67,6 +68,16 @@ def insert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.I
     return postgresql.insert(table) if connection.dialect.name == "postgresql" else sqlite.insert(table)
 
 
+def lock(connection: Connection, name: str) -> None:
+    """Until the transaction ends, no other can lock this name, which need not have a row yet."""
+    _advisory_lock(connection, crc32(name.encode()))
+
+
+def _advisory_lock(connection: Connection, key: int) -> None:
+    if connection.dialect.name == "postgresql":  # On SQLite, each transaction locks the whole database.
+        connection.execute(select(func.pg_advisory_xact_lock(key)))
+
+
 def _engine(text: str | URL) -> Engine:
     advice = "The store's URL is postgresql://user:password@host/database, or sqlite:///file."
     try:
@@ -110,8 +121,7 @@ def _sqlite(url: URL) -> Engine:
 
 
 def _migrate(connection: Connection) -> None:
-    if connection.dialect.name == "postgresql":
-        connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    _advisory_lock(connection, _MIGRATION_LOCK)
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
     try:

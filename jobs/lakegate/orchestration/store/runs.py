@@ -9,17 +9,17 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, Row, select, update
 
 from lakegate.config.orchestration import Orchestration, Provider
-from lakegate.orchestration.model import PendingAlert, PipelineRun, RunState, RunUpdate, Trigger
+from lakegate.orchestration.model import PendingAlert, PipelineRun, RunState, RunUpdate, Trigger, TruncatedHistory
 from lakegate.orchestration.store.alerts import add_alert
+from lakegate.orchestration.store.attempts import INSTANT, match_attempt
 from lakegate.orchestration.store.bindings import bound_suites
-from lakegate.orchestration.store.database import Database, insert
+from lakegate.orchestration.store.database import Database, insert, lock
 from lakegate.orchestration.store.schema import pipeline_runs
 from lakegate.orchestration.store.triggers import add_trigger, triggers_of
 from lakegate.wording import listed
 
 LOOK_UP_PAUSE = timedelta(seconds=15)
 _LOOK_UPS = 20
-_INSTANT = timedelta(microseconds=1)
 _COLUMNS = pipeline_runs.c
 
 
@@ -37,12 +37,15 @@ class Runs:
         the orchestrator's API. With `look_up`, that API is asked about the run until it ends.
         """
         with self._database.transaction() as connection:
-            stored = _locked_row(connection, provider, env, seen)
+            lock(connection, f"{provider}/{env}/{seen.run_id}")
+            known = _find(connection, provider, env, seen)
+            stored = known or _insert(connection, provider, env, seen)
+            seen = match_attempt(seen, stored, is_current)
             this = update(pipeline_runs).where(_COLUMNS.id == stored.id)
             is_conflicting = seen.attempt == stored.attempt and seen.state != stored.state
             if is_current and is_conflicting and RunState(stored.state).is_final:
                 # When a person overturns an outcome in Airflow, none of the run's times moves.
-                seen = replace(seen, updated_at=max(datetime.now(UTC), stored.updated_at + _INSTANT))
+                seen = replace(seen, updated_at=max(datetime.now(UTC), stored.updated_at + INSTANT))
             if is_newer := _rank(seen) > _rank(stored):
                 connection.execute(this.values(_mutable_columns(seen)))
             if look_up:
@@ -50,14 +53,37 @@ class Runs:
             # An earlier attempt's outcome still counts. One that its own attempt has since overturned does not.
             if is_conflicting and not is_newer:
                 return []
+            if seen.state not in (RunState.SUCCEEDED, RunState.FAILED):
+                return []
+            # A webhook's first report is news. A poll, or a repeat, may tell of a run from before a binding.
+            is_repeat = known is not None and (seen.attempt, seen.state) == (stored.attempt, stored.state)
+            ran_at = stored.updated_at if is_repeat else seen.updated_at if is_current else None
+            suites = bound_suites(connection, provider, env, seen.pipeline, ran_at)
             if seen.state is RunState.SUCCEEDED:
-                suites = bound_suites(connection, provider, env, seen.pipeline)
                 return [suite for suite in suites if add_trigger(connection, stored.id, seen.attempt, suite)]
-            if seen.state is RunState.FAILED:
-                suites = bound_suites(connection, provider, env, seen.pipeline)
-                if suites or self._settings.alert_unbound:
-                    add_alert(connection, _failure(stored, seen, suites))
+            if suites or self._settings.alert_unbound:
+                add_alert(connection, _failure(stored, seen, suites))
             return []
+
+    def alert_if_missed(self, provider: Provider, env: str, history: TruncatedHistory) -> str | None:
+        """Call it before the runs are recorded. None if the oldest is known, so that an earlier poll read up to it."""
+        oldest = history.oldest
+        with self._database.transaction() as connection:
+            if _find(connection, provider, env, oldest):
+                return None
+            alert = PendingAlert(
+                key=f"missed/{provider}/{env}/{oldest.run_id}",
+                type="runs_missed",
+                env=env,
+                title=f"Runs of {oldest.pipeline} in {env} may have been missed",
+                detail=(
+                    f"{oldest.pipeline} has run too often since the last poll, and its runs before "
+                    f"{oldest.updated_at:%Y-%m-%d %H:%M} UTC are no longer listed. They start no check and no alert."
+                ),
+                suites=tuple(bound_suites(connection, provider, env, oldest.pipeline)),
+            )
+            add_alert(connection, alert)
+        return alert.detail
 
     def recent(self, limit: int = 50) -> list[PipelineRun]:
         """The newest first, each with its triggers."""
@@ -83,14 +109,17 @@ class Runs:
             connection.execute(update(pipeline_runs).where(_COLUMNS.id == run.id).values(look_up_at=None))
 
 
-def _locked_row(connection: Connection, provider: Provider, env: str, seen: RunUpdate) -> Row[Any]:
+def _find(connection: Connection, provider: Provider, env: str, seen: RunUpdate) -> Row[Any] | None:
+    """Bindings match a pipeline in any letter case, so two spellings must not be two runs."""
+    same_id = select(pipeline_runs).filter_by(provider=provider.value, env=env, provider_run_id=seen.run_id)
+    rows = connection.execute(same_id.order_by(_COLUMNS.id)).all()
+    return next((row for row in rows if row.pipeline_or_dag_id.lower() == seen.pipeline.lower()), None)
+
+
+def _insert(connection: Connection, provider: Provider, env: str, seen: RunUpdate) -> Row[Any]:
     key = {"provider": provider.value, "env": env, "pipeline_or_dag_id": seen.pipeline, "provider_run_id": seen.run_id}
-    locked = select(pipeline_runs).filter_by(**key).with_for_update()
-    # Looking first keeps each repeat from using up an id.
-    if row := connection.execute(locked).first():
-        return row
-    connection.execute(insert(connection, pipeline_runs).values(key | _mutable_columns(seen)).on_conflict_do_nothing())
-    return connection.execute(locked).one()
+    statement = insert(connection, pipeline_runs).values(key | _mutable_columns(seen))
+    return connection.execute(statement.returning(pipeline_runs)).one()
 
 
 def _rank(run: RunUpdate | Row[Any]) -> tuple[datetime, bool, datetime]:

@@ -41,7 +41,7 @@ pipeline_runs = Table(
     Column("provider", Text, nullable=False),
     Column("env", Text, nullable=False),
     Column("pipeline_or_dag_id", Text, nullable=False),
-    Column("provider_run_id", Text, nullable=False),
+    Column("provider_run_id", Text, nullable=False, index=True),
     Column("state", Text, nullable=False),
     Column("attempt", UtcDateTime, nullable=False),
     Column("updated_at", UtcDateTime, nullable=False, index=True),
@@ -61,6 +61,7 @@ trigger_bindings = Table(
     Column("env", Text, nullable=False),
     Column("suite", Text, nullable=False),
     Column("read_only", Boolean, nullable=False),
+    Column("starts_after", UtcDateTime),  # Runs up to this time came before the binding. Null if none did.
     Index("ix_trigger_bindings_pipeline", "provider", "pipeline_or_dag_id", "env"),
     UniqueConstraint("suite", "provider", "pipeline_or_dag_id", "env", name="uq_trigger_bindings"),
     sqlite_autoincrement=True,  # A page that still shows a removed binding must not remove its successor.

@@ -5,16 +5,18 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import Connection, Row, func, select, update
 
 from lakegate.errors import LakegateError
-from lakegate.orchestration.model import PendingAlert, Trigger, TriggerState
+from lakegate.orchestration.model import Backlog, PendingAlert, Trigger, TriggerState
 from lakegate.orchestration.store.alerts import add_alert
 from lakegate.orchestration.store.database import Database, insert
 from lakegate.orchestration.store.schema import pipeline_runs, triggers
 from lakegate.results import ParentRun, Status
 
 LEASE = timedelta(seconds=60)
+_TAKEN_WITHIN = timedelta(seconds=15)
+"""An idle process looks for triggers every second."""
 _WITH_PARENT = select(
     triggers, *(pipeline_runs.c[name] for name in ("provider", "env", "pipeline_or_dag_id", "provider_run_id"))
 ).join_from(triggers, pipeline_runs)
@@ -25,7 +27,7 @@ class LeaseLost(LakegateError):
 
 
 class Triggers:
-    """Each method but `take` raises `LeaseLost` unless the trigger is still leased under the same try."""
+    """A method that is given a trigger raises `LeaseLost` unless that is still leased under the same try."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -41,6 +43,23 @@ class Triggers:
             leased = {"state": TriggerState.RUNNING, "due_at": now + LEASE, "tries": row.tries + 1}
             connection.execute(update(triggers).where(triggers.c.id == row.id).values(leased))
             return _trigger(connection.execute(_WITH_PARENT.where(triggers.c.id == row.id)).one())
+
+    def given_up(self) -> list[Trigger]:
+        """For each suite and environment, the last trigger that has ended, if it checked nothing."""
+        ended = triggers.c.state.in_((TriggerState.FINISHED, TriggerState.FAILED))
+        last = select(func.max(triggers.c.id)).join_from(triggers, pipeline_runs).where(ended)
+        last = last.group_by(pipeline_runs.c.env, triggers.c.suite).correlate(None)
+        failed = _WITH_PARENT.where(triggers.c.id.in_(last), triggers.c.state == TriggerState.FAILED)
+        with self._database.transaction() as connection:
+            return [_trigger(row) for row in connection.execute(failed.order_by(triggers.c.id.desc()))]
+
+    def unwatched(self) -> list[Backlog]:
+        now, env, due_at = datetime.now(UTC), pipeline_runs.c.env, triggers.c.due_at
+        by_env = select(env, func.count(), func.min(due_at)).join_from(triggers, pipeline_runs).group_by(env)
+        with self._database.transaction() as connection:
+            busy = set(connection.scalars(by_env.where(triggers.c.state == TriggerState.RUNNING, due_at > now)))
+            overdue = connection.execute(by_env.where(due_at < now - _TAKEN_WITHIN).order_by(env))
+            return [Backlog(*row) for row in overdue if row.env not in busy]
 
     def renew(self, trigger: Trigger) -> None:
         self._change(trigger, due_at=datetime.now(UTC) + LEASE)

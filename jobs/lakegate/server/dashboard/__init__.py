@@ -20,7 +20,6 @@ def mount(app: FastAPI, *, metadata: Metadata, env: str | None, lakehouse: str |
     renderer = Renderer(
         contracts=metadata.contracts,
         environment=queries.environment,
-        needs_token=True,
         is_token_generated=access.generated_token is not None,
         stale_after=queries.stale_after,
     )
