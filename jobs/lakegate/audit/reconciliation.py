@@ -1,9 +1,6 @@
 """Reconciling the tables that a person names, and repairing those whose records differ."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
 
 from lakegate.contracts import Metadata
 from lakegate.contracts.names import is_folder
@@ -12,9 +9,6 @@ from lakegate.evidence.records import Records
 from lakegate.publishing.reconcile import reconcile
 from lakegate.quarantine.schema import LOST
 from lakegate.results.reconciliation import Reconciliation
-
-if TYPE_CHECKING:
-    from lakegate.lake import Lake
 
 
 def reconcile_tables(records: Records, metadata: Metadata, tables: Sequence[str] = ()) -> Reconciliation:
@@ -26,20 +20,18 @@ def repair_and_reconcile(
     open_records: Callable[[], Records],
     metadata: Metadata,
     tables: Sequence[str],
-    connect: Callable[[], Lake],
-    assume: Any,
+    repair: Callable[[list[str]], dict[str, dict[str, str]]],
     progress: Callable[[str], None],
 ) -> Reconciliation:
-    """`connect` starts Spark, and so is called only if there is something to repair."""
+    """`repair` starts Spark, and so is called only if there is something to repair."""
     try:
         found = reconcile_tables(open_records(), metadata, tables)
         if not (unsettled := [table.table for table in found.tables if table.differences]):
             return found
     except UnreadableTable:
         unsettled = _named(metadata, tables)
-    lake = connect()
-    for table in unsettled:
-        for subject, outcome in lake.repair(table, assume=assume).items():
+    for table, outcomes in repair(unsettled).items():
+        for subject, outcome in outcomes.items():
             done = f"{subject} is recorded as lost" if outcome == LOST else f"attempt {subject} is settled as {outcome}"
             progress(f"{table}: {done}.")
     return reconcile_tables(open_records(), metadata, tables)

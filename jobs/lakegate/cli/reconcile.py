@@ -5,12 +5,11 @@ from typing import Any
 import click
 
 from lakegate.audit.reconciliation_text import reconciliation_lines
-from lakegate.cli.local import connect_locally
-from lakegate.cli.options import contracts_option, env_option, format_option, lakehouse_option
+from lakegate.cli.executor import Executor, executor_options
+from lakegate.cli.options import contracts_option, format_option
 from lakegate.cli.output import print_json, print_lines, progress
 from lakegate.contracts import load_metadata
 from lakegate.errors import UsageError
-from lakegate.evidence.access import open_records
 
 
 @click.command()
@@ -18,7 +17,7 @@ from lakegate.evidence.access import open_records
 @click.option(
     "--repair",
     is_flag=True,
-    help="First finish the records of interrupted publications, and record lost files. Starts Spark.",
+    help="First finish the records of interrupted publications, and record lost files. Needs Spark, or --fabric.",
 )
 @click.option(
     "--assume",
@@ -26,16 +25,14 @@ from lakegate.evidence.access import open_records
     help="With --repair: how an interrupted publication ended, if the table's history cannot tell.",
 )
 @contracts_option
-@lakehouse_option
-@env_option
+@executor_options
 @format_option()
 def reconcile(
     tables: tuple[str, ...],
     repair: bool,
     assume: Any,
     contracts: Path,
-    lakehouse: str | None,
-    env: str | None,
+    executor: Executor,
     output_format: str,
 ) -> None:
     """Verify that every row of every batch is accounted for.
@@ -48,13 +45,18 @@ def reconcile(
     """
     from lakegate.audit.reconciliation import reconcile_tables, repair_and_reconcile
 
-    if assume and not repair:
-        raise UsageError("--assume goes with --repair.")
+    if (assume or executor.fabric) and not repair:
+        raise UsageError(f"{'--assume' if assume else '--fabric'} goes with --repair.")
     metadata = load_metadata(contracts)
-    records = partial(open_records, metadata, env, lakehouse)
+    records = partial(executor.records, metadata)
+
+    def repair_tables(unsettled: list[str]) -> dict[str, dict[str, str]]:
+        from lakegate import commands
+
+        return executor.run(metadata, commands.repair, dict[str, dict[str, str]], tables=unsettled, assume=assume)
+
     if repair:
-        connect = partial(connect_locally, metadata, env, lakehouse)
-        result = repair_and_reconcile(records, metadata, tables, connect, assume, progress)
+        result = repair_and_reconcile(records, metadata, tables, repair_tables, progress)
     else:
         result = reconcile_tables(records(), metadata, tables)
     if output_format == "json":
