@@ -341,3 +341,96 @@ expectations:
     misspelt: {status: error, says: "Did you mean expect_column_mean_to_be_between?"}
     bad_kwargs: {status: error, says: least}
     not_numbers: error
+
+cities:
+  columns: country, id, fee, share
+  rows: ('NO', 1, 10.00, 0.1D), ('SE', 2, 20.50, 0.2D), ('SE', 2, 0.25, 0.3D), (NULL, 3, NULL, NULL)
+  contract: |
+    checks: [{name: on_batch, sql: "SELECT COUNT(*) FROM {batch}", expect_gt: 100}]
+  expect: {on_batch: {status: skipped, says: applies to a batch}}
+
+references_over_several_columns:
+  columns: country, id, text_id
+  rows: ('NO', 1, '1'), ('SE', 2, '2'), ('NO', 2, '2'), ('NO', 2, '1'), (NULL, 9, '9'), ('DK', NULL, 'x')
+  contract: |
+    checks:
+      - references: {columns: [country, id], to: cases.cities}
+      - {name: renamed, references: {columns: [text_id, country], to: cases.cities, to_columns: [id, country]}}
+      - {name: some, where: "country = 'SE'", references: {columns: [country, id], to: cases.cities}}
+      - {name: misspelt, references: {columns: [country, text_id], to: cases.cities}}
+  expect:
+    "references:country,id": {bad_rows: 2, says: "have (country, id) that is not in cases.cities (country, id)"}
+    renamed: 2
+    some: 0
+    misspelt: {status: error, says: cases.cities has no column text_id}
+  quarantine:
+    columns: country, text_id, _lakegate_reasons
+    rows: [["NO", "2", ["references:country,id", renamed]], ["NO", "1", ["references:country,id"]], [DK, x, [renamed]]]
+
+reconciled_with_another_table:
+  columns: land, amount, share, label
+  rows: ('NO', 10.00, 0.3D, 'MARKER'), ('SE', 20.70, 0.2D, 'MARKER'), ('SE', 0.00, 0.1D, 'MARKER')
+  contract: |
+    checks:
+      - reconciles: {with: cases.cities}
+      - {name: at_the_margin, reconciles: {with: cases.cities, within: 25%}}
+      - {name: past_the_margin, reconciles: {with: cases.cities, within: 24.9%}}
+      - {name: filtered, reconciles: {with: cases.cities, with_where: country IS NOT NULL}}
+      - {name: cents, reconciles: {with: cases.cities, measure: sum(amount), with_measure: sum(fee), within: 0.05}}
+      - {name: fewer_cents, reconciles: {with: cases.cities, measure: sum(amount), with_measure: sum(fee), within: 0.04}}
+      - {name: doubles, reconciles: {with: cases.cities, measure: sum(share)}}
+      - name: both_empty
+        where: land = 'DK'
+        reconciles: {with: cases.cities, measure: sum(share), with_where: "country = 'DK'"}
+      - {name: one_empty, where: "land = 'DK'", reconciles: {with: cases.cities, measure: sum(share)}}
+      - {name: only_nulls, reconciles: {with: cases.cities, measure: sum(share), with_where: id = 3}}
+      - {name: text, reconciles: {with: cases.cities, measure: max(label), with_measure: count(*)}}
+      - {name: no_table, reconciles: {with: cases.citeis}}
+  expect:
+    "reconciles:cases.cities": {status: failed, value: 3, says: "count(*) is 3, not equal to 4"}
+    at_the_margin: passed
+    past_the_margin: failed
+    filtered: passed
+    cents: {status: passed, says: "sum(amount) is 30.70, within 0.05 of 30.75, the sum(fee) of cases.cities"}
+    fewer_cents: failed
+    doubles: passed
+    both_empty: passed
+    one_empty: failed
+    only_nulls: {status: error, says: gave null}
+    text: {status: error, says: gave text}
+    no_table: {status: error, says: was not found}
+
+versions:
+  columns: id, sk, since, valid_to, is_current
+  rows: >
+    (1, 10, 1, 5, false), (1, 11, 5, 7, false), (1, 12, 9, NULL, true), (2, 20, 1, 2, false), (3, 30, NULL, NULL, NULL),
+    (4, 40, 1, 9, false), (4, 41, 2, 3, false), (4, 42, 4, 5, false), (4, 43, 9, NULL, true),
+    (5, 50, 1, NULL, true), (5, 51, 2, NULL, true), (6, 60, 5, 4, false), (7, 70, 1, 2, true), (8, 80, 1, NULL, false)
+  contract: |
+    primary_key: [id]
+    schema: {extra_columns: forbid}
+    delivery: {mode: scd2, sequence_by: at, control_columns: [op, at], history: {valid_from: since}}
+    columns: {id: {}, sk: {}, op: {type: string, values: [U, D]}, at: {type: int}}
+    checks:
+      - {row: op != 'D' OR sk IS NULL}
+      - {name: no_parent, column: sk, references: cases.parent.id, where: id < 3}
+  expect: {schema: passed, "not_null:id": 0, "unique:id": 2, history: 8, no_parent: {bad_rows: 1, rows_looked_at: 1}}
+  quarantine:
+    columns: sk, _lakegate_reasons
+    rows:
+      - [12, [no_parent]]
+      - [40, [history]]
+      - [41, [history]]
+      - [42, [history]]
+      - [50, ["unique:id", history]]
+      - [51, ["unique:id", history]]
+      - [60, [history]]
+      - [70, [history]]
+      - [80, [history]]
+
+references_to_a_table_with_history:
+  columns: id, sk
+  rows: (1, 10), (2, 20), (3, 99)
+  contract: |
+    columns: {id: {references: cases.versions.id}, sk: {references: cases.versions.sk}}
+  expect: {"references:id": {bad_rows: 1, says: the current rows of}, "references:sk": 1}

@@ -157,3 +157,49 @@ a_misspelt_section:
     table_registry.yml: "tabels: {silver.a: {}}"
   errors:
     - [table_registry.yml, 1, unknown-key, "Did you mean tables?"]
+
+renames_that_match_two_columns:
+  files:
+    table_registry.yml: |
+      t:
+        columns:
+          full_name: {renamed_from: name}
+          nick_name: {renamed_from: Name}
+          city: {}
+          town: {renamed_from: city}
+          same: {renamed_from: SAME}
+  errors:
+    - [table_registry.yml, 4, invalid-rename, both full_name and nick_name are renamed from Name]
+    - [table_registry.yml, 6, invalid-rename, which the contract still has]
+    - [table_registry.yml, 7, invalid-rename, which the contract still has]
+
+rules_about_other_tables_and_batches:
+  files:
+    table_registry.yml: |
+      t:
+        columns: {a: {references: {columns: [a], to: p}}}
+        checks:
+          - {name: a, references: {columns: [a, b], to: p, to_columns: [a]}}
+          - {name: b, references: {columns: [a, A], to: p}}
+          - {name: c, references: {columns: [], to: p}}
+          - {name: d, row: a > 0, references: {columns: [a, b]}}
+          - {name: e, reconciles: {with: p, measure: amount}}
+          - {name: f, reconciles: {with: p, with_where: "reflect('a', 'b') = 1"}}
+          - {name: g, reconciles: {with: p, within: -1}}
+          - {name: h, reconciles: {with: p}, tolerance: 1}
+          - {name: i, row: "a IN (SELECT a FROM {batch})"}
+          - {name: j, reconciles: {with: p, measure: ""}}
+          - {name: fine, where: a > 0, reconciles: {with: p, measure: "sum(a) / 100", within: 0.5}}
+          - {name: also_fine, sql: "SELECT COUNT(*) FROM {batch} b JOIN {table} t USING (a)", expect_eq: 0}
+  errors:
+    - [table_registry.yml, 2, invalid-value, should hold a single value]
+    - [table_registry.yml, 4, invalid-check, one of to_columns for each of a and b]
+    - [table_registry.yml, 5, invalid-check, names a column twice]
+    - [table_registry.yml, 6, invalid-check, with no columns]
+    - [table_registry.yml, 7, missing-key, references needs to]
+    - [table_registry.yml, 8, invalid-sql, must be an aggregate]
+    - [table_registry.yml, 9, invalid-sql, cannot run its with_where]
+    - [table_registry.yml, 10, invalid-value, is negative]
+    - [table_registry.yml, 11, invalid-check, tolerance is only for row rules]
+    - [table_registry.yml, 12, invalid-sql, "can name {batch}"]
+    - [table_registry.yml, 13, invalid-sql, cannot run its measure]

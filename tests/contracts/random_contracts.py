@@ -39,6 +39,7 @@ TYPES = {
 CONDITIONS = ["id > 0", "a = ') AND (' OR b", "x > 0 -- why", "x > 0;", "id IN (SELECT id FROM orders)", "a\nOR b"]
 QUERIES = [
     "SELECT SUM(id) FROM {table}",
+    "SELECT AVG(id) FROM {batch} JOIN {table} USING (id)",
     "SELECT COUNT(*) FROM {table} WHERE NOT (id > 0)",
     "SELECT COUNT(*) FROM silver.orders JOIN customers USING (id);",
     "SELECT COUNT(*) FROM {table} WHERE note = '{property}'",
@@ -83,12 +84,16 @@ class _Dice(Random):
             delivery=[
                 self.keys(
                     0.5,
-                    mode=["append", "merge"],
+                    mode=["append", "merge", "scd2"],
+                    delete_when=["id < 0"],
+                    control_columns=[["op"], self.columns()],
+                    volatile_columns=[self.columns()],
                     sequence_by=[self.columns()],
                     partition_by=[self.columns()],
                     due=["00:00", "6pm", "06:00:30"],
                 )
             ],
+            draft=[True],
             consumers=[[{"name": self.choice(TEXTS)} | self.keys(contact=TEXTS, columns=[self.columns()])]],
             changes=[[change]],
             primary_key=[self.columns()],
@@ -111,6 +116,7 @@ class _Dice(Random):
             0.25,
             description=TEXTS,
             classification=TEXTS,
+            renamed_from=["former", "former name"],
             deprecated=[{"remove_after": "2027-03-31"} | self.keys(reason=TEXTS)],
             tolerance=ALLOWANCES,
             on_fail=ON_FAIL,
@@ -148,6 +154,15 @@ class _Dice(Random):
                 at_times_column | {"row": self.choice(CONDITIONS)} | row_keys,
                 at_times_column | {"sql": self.choice(QUERIES)} | expects,
                 {"volume": {"within": "30%"}},
+                {"references": {"columns": ["id", "a.b"], "to": "gold.orders"} | self.keys(to_columns=[["x", "y"]])}
+                | row_keys,
+                {
+                    "reconciles": {"with": self.choice(TABLES)}
+                    | self.keys(
+                        measure=["sum(id)"], within=["0.50", "1%"], with_measure=["max(x)"], with_where=CONDITIONS
+                    )
+                }
+                | self.keys(where=CONDITIONS),
                 at_times_column
                 | {"expectation": self.choice(["expect_column_to_exist", "expect_x"]), "kwargs": kwargs},
             ]

@@ -58,8 +58,8 @@ def test_a_comment_that_ends_in_a_backslash_is_named(check):
 
 
 @pytest.mark.parametrize(
-    "placeholder", ["{batch}", "{ table }", "{Table}", "${table}", "{{ ref }}", "$day", ":day", "?"]
+    "placeholder", ["{Batch}", "{ table }", "{Table}", "${table}", "{{ ref }}", "$day", ":day", "?"]
 )
 def test_an_unknown_placeholder_is_named(placeholder):
     findings = lint({"sql": f"SELECT count(*) FROM {placeholder}", "expect_eq": 0}, *carriers(f"a > {placeholder}"))
-    assert [f"placeholder {placeholder}. The only one is {{table}}" in each.message for each in findings] == [True] * 8
+    assert [f"placeholder {placeholder}. Use {{table}}" in each.message for each in findings] == [True] * 8

@@ -43,6 +43,8 @@ class CheckContext:
     usual_rows: Callable[[], Sequence[int]] = tuple
     """The row counts of the last good runs."""
     batch: Batch | None = None
+    batch_rows: int | None = None
+    """How many rows the view `BATCH` has. None at rest, where there is no such view."""
     folder: FolderData | None = None
     """If the rows are those of plain files. `ORIGINS` then has them too, with how each was read."""
 
@@ -53,11 +55,11 @@ class CheckContext:
     def condition(self, sql: str | None) -> str | None:
         return self.bind(parse_condition(sql)) if sql else None
 
-    def bind(self, written: UserSql, is_query: bool = False) -> str:
+    def bind(self, written: UserSql, *more_views: str, is_query: bool = False) -> str:
         """The text that Spark is to run. All of a contract's SQL passes here, to be proved read-only."""
         views = self.views_of(written)
         text = written.bound(views.__getitem__)
-        require_read_only(text, views.values(), is_query=is_query)
+        require_read_only(text, [*views.values(), *more_views], is_query=is_query)
         return text
 
     def views_of(self, written: UserSql) -> dict[str, str]:

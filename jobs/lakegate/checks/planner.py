@@ -9,6 +9,8 @@ from lakegate.checks.kinds import (
     expectation,
     file_format,
     freshness,
+    history,
+    reconciles,
     references,
     row_count,
     schema,
@@ -40,8 +42,11 @@ KINDS: dict[type[rules.Rule], CheckKind] = {
     rules.ValueRule: CheckKind("value", values.plan),
     rules.UniqueRule: CheckKind("unique", unique.plan),
     rules.ReferenceRule: CheckKind("references", references.plan),
+    rules.HistoryRule: CheckKind("history", history.plan),
     rules.ConditionRule: CheckKind("row", condition.plan),
     rules.SqlRule: CheckKind("sql", sql.plan),
+    rules.BatchSqlRule: CheckKind("sql", sql.plan_on_batch),
+    rules.ReconcileRule: CheckKind("reconciles", reconciles.plan),
     rules.ExpectationRule: CheckKind("expectation", expectation.plan),
 }
 
@@ -70,12 +75,15 @@ def tables_consulted(to_plan: Iterable[rules.Rule]) -> list[str]:
 
 def sql_in(rule: rules.Rule) -> Iterator[UserSql]:
     """The parts of a rule that its author wrote in SQL."""
-    if isinstance(rule, rules.RowRule) and rule.where:
+    if isinstance(rule, rules.RowRule | rules.ReconcileRule) and rule.where:
         yield parse_condition(rule.where)
     if isinstance(rule, rules.ConditionRule):
         yield parse_condition(rule.condition)
     if isinstance(rule, rules.SqlRule):
         yield parse_query(rule.sql)
+    if isinstance(rule, rules.ReconcileRule):
+        other = rule.reconciles
+        yield from map(parse_condition, filter(None, (other.measure, other.with_measure, other.with_where)))
     if isinstance(rule, rules.ExpectationRule):
         yield from conditions_in(rule.kwargs)
 
@@ -84,4 +92,6 @@ def _tables_named(rule: rules.Rule) -> Iterator[str]:
     for written in sql_in(rule):
         yield from written.tables
     if isinstance(rule, rules.ReferenceRule):
-        yield rule.parent.table
+        yield rule.parent
+    if isinstance(rule, rules.ReconcileRule):
+        yield rule.reconciles.table

@@ -18,7 +18,8 @@ from lakegate.checks.plan import ORIGINS, CheckContext, Plan
 from lakegate.checks.planner import PlannedCheck, plan_rules, tables_consulted
 from lakegate.checks.verdicts import judge, needs_of
 from lakegate.contracts import Metadata
-from lakegate.contracts.rules import FormatRule, Rule, SchemaRule, rules_of
+from lakegate.contracts.applicable_rules import rules_at_rest
+from lakegate.contracts.rules import FormatRule, Rule, SchemaRule
 from lakegate.contracts.sql import OWN_TABLE
 from lakegate.contracts.waivers import waive_check
 from lakegate.errors import LakegateError
@@ -56,7 +57,8 @@ class TableChecker:
         )
         try:
             with redact_errors(f"check {table}"), self.session.fork(contract.timezone) as session:
-                result = self._measured(result, self.snapshots[table], rules_of(contract), session)
+                rules = rules_at_rest(contract, self.metadata.contracts)
+                result = self._measured(result, self.snapshots[table], rules, session)
         except LakegateError as error:
             result = replace(result, checks=(_own_check("readable", Status.ERROR, str(error)),))
         checks = (*result.checks, *(self.waived(table, check) for check in also))

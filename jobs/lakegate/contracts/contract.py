@@ -6,14 +6,14 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import Annotated, Any
 
-from msgspec import json
+from msgspec import field, json
 
 from lakegate.contracts.datatypes import DataType
 from lakegate.contracts.delivery import Delivery
 from lakegate.contracts.file_format import FileFormat
 from lakegate.contracts.model_fields import MetadataModel
 from lakegate.contracts.names import is_folder, name_parts, table_name
-from lakegate.contracts.scalars import Allowance, Count, Hours, ScalarParser, Version, Zone
+from lakegate.contracts.scalars import Allowance, Count, Hours, Margin, ScalarParser, TableName, Version, Zone
 from lakegate.contracts.value_rules import ValueRules
 
 
@@ -53,11 +53,17 @@ def _parse_reference(text: str) -> Reference:
     return Reference(table_name(table[:-1]), column)
 
 
+ColumnReference = Annotated[Reference, ScalarParser(_parse_reference)]
+
+
+class ForeignKey(MetadataModel, frozen=True, kw_only=True):
+    columns: Annotated[tuple[str, ...], "Columns whose values are found together in a row of the other table."]
+    to: Annotated[TableName, "The other table."]
+    to_columns: Annotated[tuple[str, ...], "Their names there, in the same order, if they differ."] = ()
+
+
 class ColumnRules(ValueRules, frozen=True, kw_only=True):
-    references: Annotated[
-        Annotated[Reference, ScalarParser(_parse_reference)] | None,
-        "table.column, which holds every value of this one.",
-    ] = None
+    references: Annotated[ColumnReference | None, "table.column, which holds every value of this one."] = None
     on_fail: Annotated[OnFail | None, "What happens when the rule fails."] = None
     tolerance: Annotated[Allowance, "How many bad rows each rule accepts: a count, or such as 1%."] = Allowance()
 
@@ -73,20 +79,33 @@ class Column(ColumnRules, frozen=True, kw_only=True):
     unique: Annotated[bool, "No value repeats."] = False
     classification: Annotated[str | None, "How sensitive the values are, such as personal."] = None
     deprecated: Annotated[Deprecation | None, "Announces that the column will be removed."] = None
+    renamed_from: Annotated[str | None, "Its former name. `lakegate schema apply` renames the table's column."] = None
 
 
 class Volume(MetadataModel, frozen=True, kw_only=True):
     within: Annotated[Allowance, "How far from the usual number of rows, such as 30%."]
 
 
+class Reconciles(MetadataModel, frozen=True, kw_only=True):
+    table: Annotated[TableName, "The table to compare with."] = field(name="with")
+    measure: Annotated[str, "A SQL aggregate, such as sum(amount)."] = "count(*)"
+    within: Annotated[Margin, "How far the two may differ: a number, or such as 1% of the other's."] = Allowance()
+    with_measure: Annotated[str | None, "The aggregate on the other table, if it differs."] = None
+    with_where: Annotated[str | None, "A SQL condition: only those rows of the other table count."] = None
+
+
 class CheckEntry(ColumnRules, frozen=True, kw_only=True):
+    references: Annotated[
+        ColumnReference | ForeignKey | None,
+        "table.column, which holds every value of `column`. For several columns, `columns` and `to`.",
+    ] = None  # type: ignore[assignment]
     name: Annotated[str | None, "Unique in the table. It is the reason code in quarantine."] = None
     description: str | None = None
     column: Annotated[str | None, "The column that the column rules of this check apply to."] = None
     where: Annotated[str | None, "A SQL condition: the rule looks only at rows for which it is true."] = None
     unique: Annotated[bool | tuple[str, ...], "Columns whose values do not repeat together."] = False
     row: Annotated[str | None, "A SQL condition that no row makes false."] = None
-    sql: Annotated[str | None, "A query that gives one number. {table} stands for this table."] = None
+    sql: Annotated[str | None, "A query that gives one number, on {table} or on the {batch} being published."] = None
     expect_eq: Decimal | None = None
     expect_ne: Decimal | None = None
     expect_lt: Decimal | None = None
@@ -94,6 +113,7 @@ class CheckEntry(ColumnRules, frozen=True, kw_only=True):
     expect_gt: Decimal | None = None
     expect_ge: Decimal | None = None
     volume: Annotated[Volume | None, "Compares the rows with the median of the last seven good runs."] = None
+    reconciles: Annotated[Reconciles | None, "Compares a count or a sum with another table's."] = None
     expectation: Annotated[str | None, "The name of a Great Expectations expectation."] = None
     kwargs: Annotated[dict[str, Any], "The expectation's arguments."] = {}
 
@@ -151,6 +171,11 @@ class Contract(MetadataModel, frozen=True, kw_only=True):
     @property
     def required_columns(self) -> tuple[str, ...]:
         return tuple({name.lower(): name for name in (*self.schema.required_columns, *self.columns)}.values())
+
+    @property
+    def renames(self) -> dict[str, str]:
+        """The name of each renamed column, by its former name in lower case."""
+        return {column.renamed_from.lower(): name for name, column in self.columns.items() if column.renamed_from}
 
     @property
     def hash(self) -> str:

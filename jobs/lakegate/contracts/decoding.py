@@ -34,13 +34,14 @@ def _decoder(annotation: Any) -> Decoder:
     decoders = [_plain_decoder(each) for each in allowed]
     if len(decoders) == 1 and not nullable:
         return decoders[0]
+    takes_list = get_origin(allowed[-1]) is tuple
 
     def decode_union(node: YamlNode, key: str, report: ReportProblem) -> Any:
         if node.value is None and nullable:
             return None
-        # The only unions are `X | None` and `bool | X`.
-        is_boolean = isinstance(node.value, str) and node.value.lower() in BOOLEANS
-        return decoders[0 if is_boolean else -1](node, key, report)
+        # In the only other unions, a scalar comes first, and then a list or a mapping. One name may stand for a list.
+        is_scalar = isinstance(node.value, str) and (not takes_list or node.value.lower() in BOOLEANS)
+        return decoders[0 if is_scalar else -1](node, key, report)
 
     return decode_union
 

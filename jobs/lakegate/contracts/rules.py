@@ -8,13 +8,25 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lakegate.contracts.contract import CheckEntry, Column, Contract, ExtraColumns, OnFail, Reference, RowCountMode
+from lakegate.contracts.contract import (
+    CheckEntry,
+    Column,
+    Contract,
+    ExtraColumns,
+    ForeignKey,
+    OnFail,
+    Reconciles,
+    Reference,
+    RowCountMode,
+)
 from lakegate.contracts.datatypes import DataType
+from lakegate.contracts.delivery import HistoryColumns
 from lakegate.contracts.scalars import Allowance
+from lakegate.contracts.sql import names_batch
 from lakegate.contracts.value_rules import ValueRules
 
 COMPARISONS = ("expect_eq", "expect_ne", "expect_lt", "expect_le", "expect_gt", "expect_ge")
-TABLE_CHECK_KEYS = ("sql", "volume", "expectation")
+TABLE_CHECK_KEYS = ("sql", "volume", "reconciles", "expectation")
 
 
 class Rule(Struct, frozen=True, kw_only=True):
@@ -42,17 +54,39 @@ class UniqueRule(RowRule, frozen=True, kw_only=True):
 
 
 class ReferenceRule(RowRule, frozen=True, kw_only=True):
-    column: str
-    parent: Reference
+    columns: tuple[str, ...]
+    parent: str
+    parent_columns: tuple[str, ...]
+    parent_is_current: str | None = None
+    """If only the parent's current versions count, the column that marks them."""
+
+    @property
+    def column(self) -> str | None:
+        return self.columns[0] if len(self.columns) == 1 else None
+
+    @property
+    def target(self) -> str:
+        """The parent's columns as a message names them."""
+        names = ", ".join(self.parent_columns)
+        return f"{self.parent}.{names}" if self.column else f"{self.parent} ({names})"
 
 
 class ConditionRule(RowRule, frozen=True, kw_only=True):
     condition: str
 
 
+class HistoryRule(RowRule, frozen=True, kw_only=True):
+    """The versions of each key in an scd2 table follow one another. This rule applies without being in the contract."""
+
+    key: tuple[str, ...]
+    history: HistoryColumns
+
+
 class SchemaRule(Rule, frozen=True, kw_only=True):
     required: tuple[str, ...]
     forbids_extra: bool
+    optional: tuple[str, ...] = ()
+    """Columns that are neither required nor extra."""
 
 
 class FormatRule(Rule, frozen=True, kw_only=True):
@@ -84,6 +118,15 @@ class DeliveryRule(Rule, frozen=True, kw_only=True):
 class SqlRule(Rule, frozen=True, kw_only=True):
     sql: str
     expects: dict[str, Decimal]
+
+
+class BatchSqlRule(SqlRule, frozen=True, kw_only=True):
+    """Its query names `{batch}`, so it applies only to a publication."""
+
+
+class ReconcileRule(Rule, frozen=True, kw_only=True):
+    reconciles: Reconciles
+    where: str | None
 
 
 class VolumeRule(Rule, frozen=True, kw_only=True):
@@ -163,8 +206,15 @@ def _column_rules(contract: Contract, name: str, column: Column) -> Iterator[Rul
         yield ValueRule(name=f"{key}:{name}", at=(*at, key), column=name, demands={key: argument}, **shared)
     if column.unique:
         yield UniqueRule(name=f"unique:{name}", at=(*at, "unique"), columns=(name,), **shared)
-    if parent := column.references:
-        yield ReferenceRule(name=f"references:{name}", at=(*at, "references"), column=name, parent=parent, **shared)
+    if column.references:
+        yield _reference_rule(name, column.references, at=(*at, "references"), **shared)
+
+
+def _reference_rule(column: str, key: Reference | ForeignKey, **shared: Any) -> ReferenceRule:
+    if isinstance(key, Reference):
+        key = ForeignKey(columns=(column,), to=key.table, to_columns=(key.column,))
+    name, parent_columns = f"references:{','.join(key.columns)}", key.to_columns or key.columns
+    return ReferenceRule(name=name, columns=key.columns, parent=key.to, parent_columns=parent_columns, **shared)
 
 
 def _check_rules(contract: Contract, check: CheckEntry, at: tuple[str, int], query_number: int) -> list[Rule]:
@@ -186,8 +236,8 @@ def _row_checks(contract: Contract, check: CheckEntry, at: tuple[str, int]) -> I
             yield ValueRule(name=f"{next(iter(group))}:{column}", column=column, demands=group, **shared)
     if key := ((column,) if column else ()) if check.unique is True else check.unique:
         yield UniqueRule(name=f"unique:{','.join(key)}", columns=key, **shared)
-    if column and check.references:
-        yield ReferenceRule(name=f"references:{column}", column=column, parent=check.references, **shared)
+    if check.references and (column or isinstance(check.references, ForeignKey)):
+        yield _reference_rule(column or "", check.references, **shared)
     if check.row:
         yield ConditionRule(name=f"row:{column or ' '.join(check.row.split())}", condition=check.row, **shared)
 
@@ -195,7 +245,10 @@ def _row_checks(contract: Contract, check: CheckEntry, at: tuple[str, int]) -> I
 def _table_checks(check: CheckEntry, at: tuple[str, int], query_number: int) -> Iterator[Rule]:
     shared: dict[str, Any] = {"on_fail": check.on_fail or OnFail.BLOCK, "at": at}
     if check.sql:
-        yield SqlRule(name=f"sql:{query_number}", sql=check.sql, expects=comparisons(check), **shared)
+        kind = BatchSqlRule if names_batch(check.sql) else SqlRule
+        yield kind(name=f"sql:{query_number}", sql=check.sql, expects=comparisons(check), **shared)
+    if other := check.reconciles:
+        yield ReconcileRule(name=f"reconciles:{other.table}", reconciles=other, where=check.where, **shared)
     if check.volume:
         yield VolumeRule(name="volume", within=check.volume.within, **shared)
     if expectation := check.expectation:

@@ -107,6 +107,10 @@ def _parse_allowance(text: str) -> Allowance:
     return Allowance(_not_negative(parse_number)(text[:-1]), True) if text.endswith("%") else _row_allowance(text)
 
 
+def _parse_margin(text: str) -> Allowance:
+    return Allowance(_not_negative(parse_number)(text.removesuffix("%")), text.endswith("%"))
+
+
 def _row_allowance(text: str) -> Allowance:
     if is_number(text) and 0 < (share := parse_number(text)) < 1:
         raise ValueError(f"{text!r} is not a whole number of rows. For a share, write {(share * 100).normalize():f}%")
@@ -149,6 +153,7 @@ class ScalarParser:
 
 
 _ANY_SCALAR = {"type": ["string", "number", "boolean"]}
+_AMOUNT = {"minimum": 0, "pattern": r"^[\d.]+ ?%?$"}
 
 SCALAR_PARSERS: dict[Any, ScalarParser] = {
     str: ScalarParser(str, _ANY_SCALAR),
@@ -158,13 +163,12 @@ SCALAR_PARSERS: dict[Any, ScalarParser] = {
     date: ScalarParser(parse_date),
     time: ScalarParser(parse_clock),
     DataType: ScalarParser(parse_type),
-    Allowance: ScalarParser(
-        _parse_allowance, {"type": ["integer", "string"], "minimum": 0, "pattern": r"^[\d.]+ ?%?$"}
-    ),
+    Allowance: ScalarParser(_parse_allowance, {"type": ["integer", "string"], **_AMOUNT}),
 }
 
 Count = Annotated[int, ScalarParser(_not_negative(parse_integer), {"type": "integer", "minimum": 0})]
 Hours = Annotated[Decimal, ScalarParser(_not_negative(parse_number), {"type": "number", "minimum": 0})]
+Margin = Annotated[Allowance, ScalarParser(_parse_margin, {"type": ["number", "string"], **_AMOUNT})]
 TableName = Annotated[str, ScalarParser(table_name)]
 Verbatim = Annotated[str, ScalarParser(str, _ANY_SCALAR, keeps_spaces=True)]
 Version = Annotated[str, ScalarParser(_parse_version, {"type": ["string", "number"]})]

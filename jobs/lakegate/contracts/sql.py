@@ -6,7 +6,7 @@ is generated again from a syntax tree does not always mean the same. Spark's own
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -22,6 +22,8 @@ from lakegate.errors import UsageError
 
 OWN_TABLE = "lakegate_table"
 """The view that `{table}` stands for."""
+BATCH = "lakegate_batch"
+"""The view that `{batch}` stands for."""
 MAX_SQL_LENGTH = 100_000
 
 CODE_FUNCTIONS = ("reflect", "try_reflect", "java_method")
@@ -35,7 +37,7 @@ UNPINNED = "it must name tables as contracts do, with no path, version or functi
 HIDES_NAMES = "it must spell out its names, without IDENTIFIER"
 
 _WRITES = (exp.DML, exp.DDL, exp.Command, exp.Into, exp.Drop)
-_PLACEHOLDER = re.compile(r"(?!\{table\})\$?\{+[^{}]{0,40}\}*|[$@]\w+|\?|%\(\w+\)s")
+_PLACEHOLDER = re.compile(r"(?!\{(?:table|batch)\})\$?\{+[^{}]{0,40}\}*|[$@]\w+|\?|%\(\w+\)s")
 
 # sqlglot logs a warning for each statement that it does not know; lint reports those itself.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
@@ -92,6 +94,10 @@ class UserSql(NamedTuple):
         return parse_condition(f"({text[where.end + 1 :]}\n){is_counted}")
 
 
+def names_batch(sql: str) -> bool:
+    return "{batch}" in sql and "{batch}" in code_of(sql)
+
+
 @lru_cache(maxsize=4096)
 def parse_query(sql: str) -> UserSql:
     """Raises ValueError unless it is one query that only reads."""
@@ -104,10 +110,20 @@ def parse_query(sql: str) -> UserSql:
 @lru_cache(maxsize=4096)
 def parse_condition(sql: str) -> UserSql:
     """Raises ValueError unless it is one expression that only reads."""
+    if names_batch(sql):
+        raise ValueError("only the query of a `sql` check can name {batch}")
     # In brackets, a column called `comment` or `load` is not taken for the start of a statement.
     parsed = _parse(f"({sql.rstrip().rstrip(';')}\n)")
     if not isinstance(parsed.tree, exp.Paren | exp.Subquery) or isinstance(parsed.tree.this, exp.Alias):
         raise ValueError("it must be one condition, such as amount > 0")
+    return parsed
+
+
+def parse_measure(sql: str) -> UserSql:
+    """Raises ValueError unless it is one expression that only reads, and may aggregate."""
+    parsed = parse_condition(sql)
+    if not parsed.tree.find(exp.AggFunc, exp.Anonymous):
+        raise ValueError("it must be an aggregate, such as count(*) or sum(amount)")
     return parsed
 
 
@@ -136,6 +152,7 @@ def _parse(sql: str) -> UserSql:
     if len(sql) > MAX_SQL_LENGTH:
         raise ValueError(f"it may have at most {MAX_SQL_LENGTH:,} characters")
     text = sql.replace("{table}", OWN_TABLE)
+    text = text.replace("{batch}", BATCH) if names_batch(sql) else text
     if placeholder := _PLACEHOLDER.search(code_of(sql)):
         raise _unknown_placeholder(placeholder[0])
     try:
@@ -145,7 +162,8 @@ def _parse(sql: str) -> UserSql:
         if isinstance(error, RecursionError) or isinstance(error.__cause__, RecursionError):
             raise ValueError("it is nested too deeply") from None
         near = error.errors[0]["highlight"] if error.errors else ""
-        raise ValueError(f"it is not valid Spark SQL near {near.replace(OWN_TABLE, '{table}')!r}") from None
+        near = near.replace(OWN_TABLE, "{table}").replace(BATCH, "{batch}")
+        raise ValueError(f"it is not valid Spark SQL near {near!r}") from None
     except SqlglotError:
         raise ValueError("it is not valid Spark SQL: a quote or a comment is left open") from None
     if len(statements) != 1:
@@ -188,7 +206,7 @@ def _refuse_calls(tokens: list[Token], hints: list[str]) -> None:
 
 
 def _unknown_placeholder(written: str) -> ValueError:
-    return ValueError(f"nothing fills in the placeholder {' '.join(written.split())}. The only one is {{table}}")
+    return ValueError(f"nothing fills in the placeholder {' '.join(written.split())}. Use {{table}} or {{batch}}")
 
 
 def _cannot_be_pinned(node: exp.Expr) -> bool:
@@ -216,8 +234,8 @@ def _named_tables(tree: exp.Expr) -> Iterator[exp.Table]:
 
 
 def _is_local(table: exp.Table) -> bool:
-    """Whether a bare name is `{table}`, or a common table expression that can be seen from where it stands."""
-    visible = {OWN_TABLE}
+    """Whether a bare name is a placeholder, or a common table expression that can be seen from where it stands."""
+    visible = {OWN_TABLE, BATCH}
     node: exp.Expr = table
     while parent := node.parent:
         if isinstance(parent, exp.With):
@@ -254,6 +272,14 @@ def _edited(text: str, edits: list[_Edit]) -> str:
     for start, end, replacement in sorted(edits, reverse=True):
         text = text[:start] + replacement + text[end:]
     return text
+
+
+def with_columns_renamed(sql: str, renames: Mapping[str, str]) -> str:
+    """Renames columns in an expression on one table. `renames` has SQL for each, by its name in lower case."""
+    text = f"({sql}\n)"
+    firsts = (column.parts[0] for column in sqlglot.parse_one(text, "spark").find_all(exp.Column))
+    edits = [(*_span(first), renames[first.name.lower()]) for first in firsts if first.name.lower() in renames]
+    return _edited(text, edits)[1:-2]
 
 
 def own_condition(argument: str, sql: str) -> str:

@@ -36,7 +36,10 @@ class ContractDraft:
         self._checks = list(start.checks)
 
     def set(self, **keys: Any) -> None:
-        self.settings = valid(_with(self.settings, keys))
+        settings = _with(self.settings, keys)
+        names = self._columns if settings.delivery.delete_when else ()
+        valid(replace(settings, columns=dict.fromkeys(names, Column())))
+        self.settings = settings
 
     def limit_rows(self, least: int, most: int | None) -> None:
         limits = [limit for limit in (most, self.settings.max_rows) if limit is not None]

@@ -18,11 +18,16 @@ from lakegate.publishing.commit_metadata import CommitMetadata, read_commit_meta
 WHOLE_TABLE = "all"
 """The scope of an overwrite that leaves no earlier row."""
 
+SCHEMA_RUN = "lakegate_schema_run_id"
+"""The one key in the metadata of a commit by `schema apply`, which keeps every row even when it writes them again."""
+SCHEMA_CHANGE = "SCHEMA CHANGE"
+"""What such a commit's operation is read as."""
+
 _MAINTENANCE = {"OPTIMIZE", "REORG", "VACUUM START", "VACUUM END", "COMPUTE STATS"}
 _CHANGES_NO_ROW = {
     *_MAINTENANCE,
     *("CREATE TABLE", "SET TBLPROPERTIES", "UNSET TBLPROPERTIES", "ADD COLUMNS", "CHANGE COLUMN", "CLUSTER BY"),
-    *("ADD CONSTRAINT", "DROP CONSTRAINT", "UPGRADE PROTOCOL"),
+    *("ADD CONSTRAINT", "DROP CONSTRAINT", "UPGRADE PROTOCOL", SCHEMA_CHANGE),
 }
 
 
@@ -147,6 +152,8 @@ class History:
 def _commit(info: dict[str, Any], is_partitioned: bool) -> Commit:
     operation, parameters = info.get("operation") or "", info.get("operationParameters") or {}
     metrics = info.get("operationMetrics") or {}
+    if (info.get("userMetadata") or "").startswith(f'{{"{SCHEMA_RUN}"'):
+        operation = SCHEMA_CHANGE
     # Automatic compaction follows a commit in the same session, and so has its metadata too.
     metadata = None if operation in _MAINTENANCE else read_commit_metadata(info.get("userMetadata"))
     # Others may overwrite only the partitions that they write to, and the log does not say whether they did.

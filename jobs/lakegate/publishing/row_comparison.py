@@ -1,10 +1,11 @@
-"""Compares rows of a batch, a quarantine and versions of a table, whose types and padding may differ."""
+"""Compares rows of a batch, a quarantine and versions of a table, whose names, types and padding may differ."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from lakegate.lakehouse.column_changes import current_names, renames_of
 from lakegate.lakehouse.fingerprint import values_text
 from lakegate.lakehouse.jvm.table_definition import TableDefinition
 from lakegate.lakehouse.quoting import identifier
@@ -44,7 +45,8 @@ class RowComparison:
 
     def _values(self, rows: DataFrame) -> dict[str, str]:
         schema, converter, values = TableSchema.from_spark(rows.schema), Converter(fills_fields=True), {}
-        groups = {name.lower(): group for name, group in variants(schema).items()}
+        stored = variants(schema)
+        groups = dict(zip(map(str.lower, current_names(stored, renames_of(self._table))), stored.values(), strict=True))
         for name, wanted in self._table.schema.columns.items():
             converted = []
             for each in groups.get(name.lower(), []):

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from lakegate.contracts import Contract
 from lakegate.contracts.datatypes import DataType
+from lakegate.contracts.delivery import WriteMode, is_among
+from lakegate.lakehouse.column_changes import dropped_columns
 from lakegate.lakehouse.jvm.table_definition import CHAR_TYPE, TableDefinition
 from lakegate.lakehouse.quoting import identifier
 from lakegate.lakehouse.schema import RESERVED_PREFIX, TableSchema
+from lakegate.lakehouse.table_features import needs_column_mapping, type_features
 from lakegate.publishing.attempt import CUSTOM, builtin_check
 from lakegate.publishing.constraints import Constraint, table_constraints
 from lakegate.publishing.conversion import Conversion, Converter, Inconvertible
@@ -21,7 +25,8 @@ from lakegate.wording import listed
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-_NEEDS_COLUMN_MAPPING = re.compile(r"[ ,;{}()\n\t=]")
+_APPLY = "`lakegate schema apply` or lake.apply_schema()"
+_VOID = DataType("void")
 _NULL_PARTITIONS = "('', '__HIVE_DEFAULT_PARTITION__')"
 
 
@@ -35,23 +40,27 @@ class SchemaAlignment:
         is_replay: bool = False,
     ) -> None:
         self._write = write
+        self._contract = contract
+        self._is_replay = is_replay
         self._has_table = table is not None
+        self._kept = None if write.overwrite_schema else table
         self._maps_columns = table.has_column_mapping if table else write.column_mapping
         # The caller's function may store anything, and a new schema replaces the old one.
         self._table = table = None if write.mode == CUSTOM or write.overwrite_schema else table
         self._char_lengths = table.char_lengths if table else {}
-        self._converter = Converter(adds_fields=write.merge_schema and table is not None, fills_fields=is_replay)
+        self._declared = {name.lower(): column.type for name, column in contract.columns.items()}
 
         self.constraints: list[Constraint] = []
         self.mismatches: list[CheckResult] = []
         self.as_given: list[str] = []
         """A select list for the quarantine, with the values that came and not those that Delta would make of them."""
         self._values: list[str] = []
-        stored = {name.lower(): (name, each) for name, each in (table.schema.columns if table else {}).items()}
-        contract_types = {name.lower(): column.type for name, column in contract.columns.items()}
+        in_table = (table.schema.columns if table else {}).items()
+        stored = {name.lower(): (name, each) for name, each in in_table if not self._is_control(name)}
         types = dict(
-            self._align(name, given, *stored.get(name.lower(), (name, contract_types.get(name.lower()) or given)))
+            self._align(name, given, *stored.get(name.lower(), (name, self._declared.get(name.lower()) or given)))
             for name, given in batch.columns.items()
+            if not self._was_dropped(name)
         )
 
         lacking = {name for name in (table.schema.columns if table else ()) if batch.type_of(name) is None}
@@ -59,14 +68,39 @@ class SchemaAlignment:
         """The identity columns, whose values Delta chooses as it writes."""
         self._left_to_delta = self.unknown | (lacking & table.defaults.keys() if table else set())
         self._computed: dict[str, str] = {}
+        self._history = contract.delivery.history.names if write.mode == WriteMode.SCD2 else ()
+        problems = self._add_history(types) if self._history else []
         if table:
             computed = dict.fromkeys(self.unknown, "NULL") | table.defaults | table.generated
-            self._computed = {name: sql for name, sql in computed.items() if name in lacking}
-            types |= {name: table.schema.columns[name] for name in self._computed}
+            computed = {name: sql for name, sql in computed.items() if name in lacking and name not in types}
+            self._computed |= computed
+            types |= {name: table.schema.columns[name] for name in computed}
             self.constraints += [*table_constraints(table, self.unknown), *self._generated_constraints(table)]
         self.schema = TableSchema(types)
-        if problems := list(self._column_problems()):
+        self.stored = TableSchema({name: each for name, each in types.items() if not self._is_control(name)})
+        """The columns that are written: all but the control columns."""
+        # Until a rename is applied, any other complaint about the columns would only mislead.
+        if problems := list(self._pending_renames()) or [*problems, *self._column_problems()]:
             self.mismatches.insert(0, builtin_check("schema", "; ".join(problems)))
+
+    @property
+    def adds_columns(self) -> bool:
+        """Whether the table gains a column or a field, so that the write must merge schemas."""
+        table = self._table
+        if table is None:
+            return False
+        return not all(each.same_as(table.schema.type_of(name) or _VOID) for name, each in self.stored.columns.items())
+
+    def explained(self, check: CheckResult) -> CheckResult:
+        """A failed check of the batch's columns, with the remedy if it is the table that differs from the contract."""
+        name = check.name.removeprefix("type:")
+        if not check.status.blocks or check.kind != "type" or self._table is None or self._is_control(name):
+            return check
+        field, declared = self._table.schema.find(name), self._declared.get(name.lower())
+        if declared is None or (field and field.type.same_as(declared)) or not (field or self._is_replay):
+            return check
+        stored = f"is {field.type} in the table" if field else "is not in the table"
+        return replace(check, message=f"{name} {stored}, and {declared} in the contract. {_APPLY} changes the table")
 
     def apply(self, batch: DataFrame) -> DataFrame:
         """Align a batch, and keep Lakegate's own columns."""
@@ -92,17 +126,61 @@ class SchemaAlignment:
     @property
     def as_written(self) -> list[str]:
         """A select list for the commit. Delta stores a `char` with no padding."""
-        names = (name for name in self.schema.columns if name not in self._left_to_delta)
+        names = (name for name in self.stored.columns if name not in self._left_to_delta)
         return [
             f"rtrim({identifier(n)}) AS {identifier(n)}" if n in self._char_lengths else identifier(n) for n in names
         ]
+
+    def _is_control(self, name: str) -> bool:
+        return self._write.mode != CUSTOM and self._contract.delivery.is_control(name)
+
+    def _was_dropped(self, name: str) -> bool:
+        """Held rows keep the values of a column that `schema apply` has dropped, and are replayed without them."""
+        is_wanted = not self._is_replay or self._is_control(name) or name.lower() in self._declared
+        return not is_wanted and self._table is not None and name.lower() in dropped_columns(self._table)
+
+    def _may_add(self, name: str, data_type: DataType) -> bool:
+        """What the contract declares is added unasked, unless that turns on a feature that some readers lack."""
+        if self._table is None or is_among(name, self._history):
+            return False
+        is_declared = is_among(name, self._contract.required_columns) and not self._is_replay
+        has_features = type_features([data_type]) <= type_features(self._table.schema.columns.values())
+        return self._write.merge_schema or (is_declared and has_features)
+
+    def _add_history(self, types: dict[str, DataType]) -> list[str]:
+        """Make each row the first version of its key, and return what stands in the way."""
+        batch, table, problems = TableSchema(types), self._table, []
+        if (sequence := batch.find(self._write.sequence_by[0])) is None:
+            return []
+        values = ((sequence.sql, sequence.type), ("NULL", sequence.type), ("true", DataType("boolean")))
+        for name, (sql, data_type) in zip(self._history, values, strict=True):
+            if batch.type_of(name):
+                if name.lower() != sequence.name.lower():
+                    problems.append(f"scd2 writes {name} itself, so the batch must leave it out")
+                continue
+            field = table.schema.find(name) if table else None
+            name, wanted = (field.name, field.type) if field else (name, self._declared.get(name.lower()) or data_type)
+            if not data_type.widens_to(wanted):
+                remedy = f". {_APPLY} changes the table" if field else ""
+                problems.append(f"{name} is {wanted}, which cannot hold every {data_type}{remedy}")
+            types[name], self._computed[name] = wanted, sql
+        return problems
+
+    def _pending_renames(self) -> Iterator[str]:
+        for former, name in self._contract.renames.items():
+            if self._kept and self._kept.schema.type_of(former) and not self._kept.schema.type_of(name):
+                yield f"the table's {former} has yet to be renamed to {name}, by {_APPLY}"
 
     def _align(self, given_name: str, given: DataType, name: str, wanted: DataType) -> tuple[str, DataType]:
         value = identifier(given_name)
         try:
             if any(part.name == "void" for part in wanted.walk()):
                 raise Inconvertible(f"{name} has only nulls and so no type. Cast it, or give it a type in the contract")
-            conversion = self._converter.convert(value, given, wanted, name)
+            declared = self._declared.get(name.lower())
+            adds_fields = self._may_add(name, given) and (
+                self._write.merge_schema or given.widens_to(declared or wanted)
+            )
+            conversion = Converter(adds_fields, fills_fields=self._is_replay).convert(value, given, wanted, name)
         except Inconvertible as problem:
             self.mismatches.append(builtin_check(f"type:{name}", str(problem), expected=str(wanted), found=str(given)))
             conversion = Conversion(value, wanted)
@@ -138,7 +216,9 @@ class SchemaAlignment:
 
     def _column_problems(self) -> Iterator[str]:
         table, write = self._table, self._write
-        needed = [*(table.schema.columns if table else ()), *(write.sequence_by if write.merge_key else ())]
+        needed = [name for name in (table.schema.columns if table else ()) if not self._is_control(name)]
+        needed = [name for name in needed if not is_among(name, self._history)]
+        needed += write.sequence_by if write.merge_key or self._history else ()
         if table is None and write.mode != CUSTOM:
             needed += write.partition_by
         missing = [name for name in (*needed, *write.merge_key) if self.schema.type_of(name) is None]
@@ -146,17 +226,18 @@ class SchemaAlignment:
         if missing:
             yield f"the batch has no {listed(dict.fromkeys(missing), 'or')}"
         if table:
-            if (
-                new := [name for name in self.schema.columns if not table.schema.type_of(name)]
-            ) and not write.merge_schema:
-                yield f"the table has no {listed(new, 'or')}; merge_schema=True adds new columns"
+            new = [name for name, each in self.stored.columns.items() if not self._may_add(name, each)]
+            new = [name for name in new if not table.schema.type_of(name)]
+            declared = [name for name in new if is_among(name, (*self._contract.required_columns, *self._history))]
+            if declared:
+                yield f"the table has no {listed(declared, 'or')}, which {_APPLY} adds"
+            if others := [name for name in new if name not in declared]:
+                yield f"the table has no {listed(others, 'or')}; merge_schema=True adds new columns"
             if taken := [
                 name for name, is_open in table.identities.items() if not is_open and name not in self.unknown
             ]:
                 yield f"the table always generates {listed(taken)}, so the batch must leave it out"
-        parts = (part for data_type in self.schema.columns.values() for part in data_type.walk())
-        names = [*self.schema.columns, *(name for part in parts for name, _ in part.children)]
-        odd = [repr(name) for name in names if _NEEDS_COLUMN_MAPPING.search(name)]
+        odd = list(map(repr, needs_column_mapping(self.stored.columns)))
         if odd and write.mode != CUSTOM and not self._maps_columns:
             remedy = (
                 "set the table's property delta.columnMapping.mode to name"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 from secrets import token_hex
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from lakegate.lakehouse import delta
 from lakegate.lakehouse.address import Address
+from lakegate.lakehouse.column_changes import Rename
 from lakegate.lakehouse.fingerprint import row_text
 from lakegate.lakehouse.jvm.delta_state import DeltaState
 from lakegate.lakehouse.jvm.session import IsolatedSession, adopt
@@ -16,8 +18,10 @@ from lakegate.lakehouse.lakehouse import Lakehouse
 from lakegate.lakehouse.quoting import all_of, any_of, identifier, literal, timestamp
 from lakegate.lakehouse.schema import TableSchema
 from lakegate.lakehouse.spark_errors import SparkFailed, describe
+from lakegate.lakehouse.table_features import type_features
 from lakegate.quarantine import schema
 from lakegate.quarantine.location import quarantine_address
+from lakegate.quarantine.renames import with_current_names
 from lakegate.quarantine.schema import NEXT_RUN_ID, NEXT_STATE, OWNER, PURGED_AT, REASONS, ROW_ID, STATE, State
 from lakegate.quarantine.view import QuarantineView, RowGroup, groups_query
 
@@ -29,7 +33,6 @@ _PROPERTIES = {
     "dataSkippingNumIndexedCols": "0",  # Statistics would copy values into the log, where a purge cannot reach them.
     "enableDeletionVectors": "false",
 }
-_FEATURES = {"timestamp_ntz": "timestampNtz", "variant": "variantType"}
 
 
 class Quarantine:
@@ -40,10 +43,12 @@ class Quarantine:
         table: str,
         location: str | None = None,
         address: Address | None = None,
+        renames: Sequence[Rename] = (),
     ) -> None:
         """`location` is the governed table's. Without it, only rows in the state `copied` are read and written."""
         self._lakehouse = lakehouse
         self._parent = session
+        self._renames = renames
         self._view = QuarantineView(location, lakehouse.resolver.environment_name)
         self.name = schema.quarantine_name(table)
         self.address = address or quarantine_address(lakehouse.resolver, table)
@@ -57,14 +62,14 @@ class Quarantine:
         return session
 
     def rows(self, session: SparkSession | None = None, view: QuarantineView | None = None) -> DataFrame | None:
-        """The governed table's rows, or None if nothing was ever quarantined."""
+        """The governed table's rows under its columns' current names, or None if nothing was ever quarantined."""
         if (stored := self.all_rows(session)) is None:
             return None
         view = view or self._view
         corrected = view.corrected_columns(literal)
         columns = (f"{corrected[name]} AS {name}" if name in corrected else identifier(name) for name in stored.columns)
         own = stored.where(view.is_own(literal))
-        return own.selectExpr(*columns) if corrected else own
+        return with_current_names(own.selectExpr(*columns) if corrected else own, self._renames, schema.QUARANTINED_AT)
 
     def groups(self) -> list[RowGroup]:
         """Count the rejected rows in groups, for every table that shares this quarantine."""
@@ -232,7 +237,7 @@ class Quarantine:
         if stored is None:
             self._lakehouse.clear_cancelled_creation(self.address, keeps_files=False)
         else:
-            self._enable_features(_features_for(arriving) - _features_for(known))
+            self._enable_features(type_features(arriving.columns.values()) - type_features(known.columns.values()))
         # `coalesce` drops a column's metadata, which could bring the source's constraints along.
         values = [
             f"coalesce({identifier(name)}) AS {identifier(schema.stored_name(name, data_type, known))}"
@@ -252,10 +257,6 @@ class Quarantine:
 
 def _missing_columns(stored: DataFrame) -> dict[str, str]:
     return {name: kind for name, kind in schema.ADDED_SINCE_FORMAT_1.items() if name not in stored.columns}
-
-
-def _features_for(table: TableSchema) -> set[str]:
-    return {_FEATURES[part.name] for each in table.columns.values() for part in each.walk() if part.name in _FEATURES}
 
 
 def _staged_by(run_id: str) -> str:

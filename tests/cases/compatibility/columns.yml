@@ -58,3 +58,27 @@ frozen, but only words and row counts change:
   - {compatibility: frozen, columns: {a: {}}}
   - {compatibility: frozen, min_rows: 5, columns: {a: {description: Net.}}}
   - [additive rule-added, cosmetic description-changed]
+a rename is one change, whatever names the column:
+  - primary_key: [a]
+    freshness_column: a
+    freshness_hours: 1
+    delivery: {mode: merge, sequence_by: a}
+    columns: {a: {type: int, min: 0}, c: {}}
+    checks: [{row: a > c}, {unique: [a, c]}, {column: a, max: 5, where: A > 1}, {references: {columns: [a, c], to: p}}]
+  - primary_key: [b]
+    freshness_column: b
+    freshness_hours: 1
+    delivery: {mode: merge, sequence_by: b}
+    columns: {b: {type: int, min: 0, renamed_from: A}, c: {}}
+    checks:
+      - {row: b > c}
+      - {unique: [b, c]}
+      - {column: b, max: 5, where: b > 1}
+      - {references: {columns: [b, c], to: p, to_columns: [a, c]}}
+  - [breaking column-renamed]
+a rename hides no other change:
+  - {columns: {a: {type: bigint, min: 0}}}
+  - {columns: {b: {type: int, renamed_from: a}}}
+  - [breaking column-renamed, breaking type-changed, breaking rule-dropped]
+renamed_from is tidied away: [{columns: {b: {renamed_from: a}}}, {columns: {b: {}}}, [cosmetic reworded]]
+a rename of a column that was never promised: [{}, {columns: {b: {renamed_from: a}}}, [additive column-added]]

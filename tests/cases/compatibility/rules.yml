@@ -93,3 +93,28 @@ other arguments for Great Expectations:
   - {checks: [{expectation: expect_column_median_to_be_between, kwargs: {column: a, max_value: 9}}]}
   - {checks: [{expectation: expect_column_median_to_be_between, kwargs: {column: a, max_value: 99}}]}
   - [warns rule-rewritten]
+a reference in either form:
+  - {columns: {a: {references: p.id}}}
+  - {columns: {a: {}}, checks: [{references: {columns: [a], to: p, to_columns: [id]}}]}
+  - [cosmetic reworded]
+a foreign key in another order:
+  - {checks: [{references: {columns: [a, b], to: p}}]}
+  - {checks: [{references: {columns: [b, a], to: p}}]}
+  - [cosmetic reworded]
+a foreign key is crossed:
+  - {checks: [{references: {columns: [a, b], to: p}}]}
+  - {checks: [{references: {columns: [a, b], to: p, to_columns: [b, a]}}]}
+  - [breaking rule-loosened]
+a reconciliation is dropped: [{checks: [{reconciles: {with: p}}]}, {}, [breaking rule-dropped]]
+a reconciliation gets a wider margin:
+  - {checks: [{reconciles: {with: p, within: 1%}}]}
+  - {checks: [{reconciles: {with: p, within: 2%, measure: "COUNT( * )"}}]}
+  - [warns threshold-loosened]
+a reconciliation measures something else:
+  - {checks: [{reconciles: {with: p}}]}
+  - {checks: [{reconciles: {with: p, with_where: a > 0}}]}
+  - [warns rule-rewritten]
+a query moves from the table to the batch:
+  - {checks: [{name: q, sql: "SELECT SUM(a) FROM {table}", expect_gt: 0}]}
+  - {checks: [{name: q, sql: "SELECT SUM(a) FROM {batch}", expect_gt: 0}]}
+  - [warns rule-rewritten]

@@ -66,3 +66,20 @@ a change cannot excuse itself by dropping the version:
   - {columns: {a: {}}}
   - {version: null}
   - [breaking column-removed, cosmetic version-changed]
+a table starts to keep history:
+  - {primary_key: [a], delivery: {mode: merge, sequence_by: s}}
+  - {primary_key: [a], delivery: {mode: scd2, sequence_by: s, history: {valid_to: until}}}
+  - [breaking delivery-changed]
+a history column is renamed:
+  - {primary_key: [a], delivery: {mode: scd2, sequence_by: s}}
+  - {primary_key: [a], delivery: {mode: scd2, sequence_by: s, history: {valid_to: until}}}
+  - [breaking delivery-changed]
+rows start to be deleted:
+  - {columns: {op: {}}}
+  - {columns: {op: {}}, delivery: {delete_when: "op = 'D'"}}
+  - [warns delivery-changed]
+a stored column becomes a control column:
+  - {columns: {op: {}}}
+  - {columns: {op: {}}, delivery: {control_columns: [op]}}
+  - [breaking column-removed, warns delivery-changed]
+a draft becomes binding: [{draft: true}, {}, [cosmetic reworded]]

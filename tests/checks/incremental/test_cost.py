@@ -64,19 +64,22 @@ def test_what_may_change_by_itself_is_measured_again_and_no_value_is_remembered(
         - {name: steady, row: abs(id) = id}
         - {name: clock, row: id < year(current_date)}
         - {name: other, row: id IN (SELECT id FROM other)}
+        - {name: totals, reconciles: {with: other, measure: count(id), within: 1}}
+        - {name: totals_by_clock, reconciles: {with: other, within: 1, with_where: id < year(current_date)}}
         - {name: text, sql: "SELECT max(note) FROM {table}", expect_eq: 0}
         - {name: number, sql: "SELECT CAST(sum(id) AS DECIMAL(9, 2)), max(note) FROM {table}", expect_eq: 0}
     """)
 
     def reused():
         checks = checks_of(lake.check().tables[0])
+        assert checks["totals"].expected.startswith(f"within 1 of {len(sandbox.rows('other'))},")
         assert checks["number"].found == "0.00"
         assert sandbox.quarantined("t", "id, _lakegate_reasons") == [(-1, ["steady", "other"])]
         return {name for name, each in checks.items() if each.reused}
 
     assert reused() == set()
     shutil.rmtree(sandbox.path(quarantine_name("t")))
-    assert reused() == {"steady", "other", "number"}
+    assert reused() == {"steady", "other", "totals", "number"}
     sandbox.write("other", spark.range(1))
     assert reused() == {"steady", "number"}
     [memory] = (sandbox.root / "Files/lakegate/measurements").glob("*.gz")

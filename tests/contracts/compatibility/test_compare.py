@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lakegate.contracts import Payload, load_metadata
-from lakegate.contracts.compatibility import compare_contracts
+from lakegate.contracts.compatibility import compare_contracts, compare_metadata
 
 CASES = {
     f"{path.stem}: {name}": case
@@ -43,6 +43,23 @@ def test_a_message_shows_both_sides():
 def test_a_likely_rename_is_pointed_out():
     old, new = (contract({"columns": {name: {"type": "int"}}}) for name in ("amount", "total"))
     assert compare_contracts(old, new)[0].message == "the column amount was removed or renamed to total"
+
+
+def test_references_follow_a_rename_in_their_parent():
+    def registry(column, more=""):
+        text = f"""
+        p: {{columns: {{{column}: {{{more}}}, b: {{}}}}}}
+        c:
+          columns: {{a: {{references: p.{column}}}}}
+          checks: [references: {{columns: [a, b], to: p, to_columns: [{column}, b]}}]
+        """
+        return load_metadata(Payload(files={"table_registry.yml": text}))
+
+    changes = compare_metadata(registry("a"), registry("key", "renamed_from: a"), ["p", "c"])
+    assert [(each.table, each.code, each.column) for each in changes] == [
+        ("p", "column-renamed", "a"),
+        ("c", "reworded", None),
+    ]
 
 
 EXPECTS = st.dictionaries(st.sampled_from(["eq", "ne", "lt", "le", "gt", "ge"]), st.integers(-3, 3), min_size=1)

@@ -3,23 +3,31 @@ from lakegate.checks.plan import CheckContext, Plan, row_plan
 from lakegate.contracts.file_format import FileFormat
 from lakegate.contracts.rules import ReferenceRule
 from lakegate.lakehouse.folders.text_values import parsed
+from lakegate.lakehouse.quoting import all_of
 from lakegate.lakehouse.schema import SchemaField
 
 
 def plan(rule: ReferenceRule, context: CheckContext) -> Plan:
-    parent_table = context.source(rule.parent.table)
-    child, parent = context.schema.field(rule.column), parent_table.schema.field(rule.parent.column, rule.parent.table)
-    where = context.condition(rule.where)
+    """As with a foreign key in SQL, a row with a null in any of its columns refers to nothing."""
+    parent_table, where = context.source(rule.parent), context.condition(rule.where)
+    children = [context.schema.field(column) for column in rule.columns]
+    parents = [parent_table.schema.field(column, rule.parent) for column in rule.parent_columns]
+    pairs = list(enumerate(zip(children, parents, strict=True)))
+    written = ", ".join(f"written_{n}" for n, _ in pairs)
+    own = ", ".join(f"{one.sql} AS written_{n}, {_comparable(one, other)} AS child_{n}" for n, (one, other) in pairs)
+    theirs = ", ".join(f"{_comparable(other, one)} AS parent_{n}" for n, (one, other) in pairs)
+    is_current = parent_table.schema.find(rule.parent_is_current) if rule.parent_is_current else None
+    among = f"{parent_table.view} WHERE {is_current.sql} IS NOT FALSE" if is_current else parent_table.view
     orphans = BadKeys(
-        f"SELECT written, count(*) "
-        f"FROM (SELECT {child.sql} AS written, {_comparable(child, parent)} AS child "
-        f"{rows_where(where, f'{child.sql} IS NOT NULL')}) "
-        f"LEFT ANTI JOIN (SELECT {_comparable(parent, child)} AS parent FROM {parent_table.view}) ON child = parent "
-        "GROUP BY written",
-        (child.sql,),
+        f"SELECT {written}, count(*) "
+        f"FROM (SELECT {own} {rows_where(where, *(f'{child.sql} IS NOT NULL' for child in children))}) "
+        f"LEFT ANTI JOIN (SELECT {theirs} FROM {among}) "
+        f"ON {all_of(f'child_{n} = parent_{n}' for n, _ in pairs)} GROUP BY {written}",
+        tuple(child.sql for child in children),
     )
-    target = f"{rule.parent.table}.{rule.parent.column}"
-    demand, breach = f"have {rule.column} that is in {target}", f"have {rule.column} that is not in {target}"
+    key = rule.column or f"({', '.join(rule.columns)})"
+    target = f"the current rows of {rule.target}" if is_current else rule.target
+    demand, breach = f"have {key} that is in {target}", f"have {key} that is not in {target}"
     return row_plan(rule, where, orphans, demand, breach)
 
 

@@ -9,7 +9,7 @@ _MOST_PROBLEMS = 5
 def plan_columns(rule: SchemaRule, context: CheckContext) -> Plan:
     fields = {name: context.schema.find(name) for name in rule.required}
     missing = [name for name, field in fields.items() if field is None]
-    named = {field.path[0] for field in fields.values() if field}
+    named = {field.path[0] for field in (*fields.values(), *map(context.schema.find, rule.optional)) if field}
     others = [name for name in context.schema.columns if name not in named]
     problems = []
     if missing:

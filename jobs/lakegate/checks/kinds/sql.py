@@ -1,12 +1,12 @@
 import math
 import operator
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 from lakegate.checks.metrics import Count, ScalarQuery
-from lakegate.checks.plan import BadRows, CannotCheck, CheckContext, Plan, Verdict
-from lakegate.contracts.rules import SqlRule
-from lakegate.contracts.sql import parse_query
+from lakegate.checks.plan import BadRows, CannotCheck, CheckContext, Plan, Verdict, constant_plan
+from lakegate.contracts.rules import BatchSqlRule, SqlRule
+from lakegate.contracts.sql import BATCH, parse_query
 from lakegate.wording import listed
 
 _COMPARISONS = {
@@ -33,16 +33,37 @@ def plan(rule: SqlRule, context: CheckContext) -> Plan:
     return Plan((Count(condition, counted.has_subquery, is_rare=bool(bad_rows)),), judge, bad_rows)
 
 
+def plan_on_batch(rule: BatchSqlRule, context: CheckContext) -> Plan:
+    if context.batch_rows is None:
+        return constant_plan(Verdict(None, "applies to a batch as it is published"))
+
+    def judge(row: tuple[Any, ...] | None) -> Verdict:
+        # The average of no rows is null, and a stream has many empty batches.
+        if not context.batch_rows and row in (None, (None,)):
+            return Verdict(None, "the batch has no rows")
+        return _judge(rule, _first_value(row))
+
+    return Plan((ScalarQuery(context.bind(parse_query(rule.sql), BATCH, is_query=True)),), judge)
+
+
+def require_number(value: Any, subject: str, may_be_infinite: bool = True) -> int | float | Decimal:
+    is_number = isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+    if is_number and (math.isfinite(value) or (may_be_infinite and math.isinf(value))):
+        return cast("int | float | Decimal", value)
+    kinds = {type(None): "null", str: "text", float: "NaN" if value != value else "infinity"}
+    raise CannotCheck(
+        f"{subject} gave {kinds.get(type(value), f'a {type(value).__name__}')}. It should give one number."
+    )
+
+
 def _first_value(row: tuple[Any, ...] | None) -> Any:
     if row is None:
         raise CannotCheck("The query gave no row. It should give one number.")
     return row[0]
 
 
-def _judge(rule: SqlRule, number: Any) -> Verdict:
-    if isinstance(number, bool) or not isinstance(number, int | float | Decimal) or math.isnan(number):
-        given = {type(None): "null", str: "text", float: "NaN"}.get(type(number), f"a {type(number).__name__}")
-        raise CannotCheck(f"The query gave {given}. It should give one number.")
+def _judge(rule: SqlRule, value: Any) -> Verdict:
+    number = require_number(value, "The query")
     holds = all(
         _COMPARISONS[key][0](number, float(bound) if isinstance(number, float) else bound)
         for key, bound in rule.expects.items()

@@ -1,9 +1,10 @@
 """Compares two versions of a contract, and classifies each change as breaking, additive or cosmetic."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from lakegate.contracts.compatibility.columns import compare_columns
+from lakegate.contracts.compatibility.columns import compare_columns, guaranteed_columns
 from lakegate.contracts.compatibility.difference import Difference, additive, breaking, cosmetic
+from lakegate.contracts.compatibility.renames import Renames, renames_between, with_new_names
 from lakegate.contracts.compatibility.rules import compare_rules
 from lakegate.contracts.compatibility.table_settings import compare_table_settings
 from lakegate.contracts.contract import Compatibility, Contract
@@ -15,11 +16,16 @@ _PASSES = (compare_columns, compare_rules, compare_table_settings)
 
 def compare_metadata(base: Metadata, head: Metadata, tables: Iterable[str]) -> list[ContractChange]:
     new_names = {head.contracts[table].hash: table for table in sorted(head.contracts.keys() - base.contracts.keys())}
+    renames = {
+        table: columns
+        for table, new in head.contracts.items()
+        if new.renames and table in base.contracts and (columns := renames_between(base.contracts[table], new))
+    }
     changes = []
     for table in tables:
         old, new = base.contracts.get(table), head.contracts.get(table)
         if old and new:
-            differences = compare_contracts(old, new)
+            differences = compare_contracts(old, new, renames)
         elif old:
             renamed = f" or renamed to {new_names[old.hash]}" if old.hash in new_names else ""
             differences = [_apply_compatibility(old, breaking("table-removed", f"the contract was deleted{renamed}"))]
@@ -29,11 +35,17 @@ def compare_metadata(base: Metadata, head: Metadata, tables: Iterable[str]) -> l
     return changes
 
 
-def compare_contracts(old: Contract, new: Contract) -> list[Difference]:
-    """Returns every difference, the breaking ones first."""
+def compare_contracts(old: Contract, new: Contract, parents: Mapping[str, Renames] = {}) -> list[Difference]:
+    """Returns every difference, the breaking ones first. `parents` has the columns renamed in other tables."""
     if old == new:
         return []
-    differences = [_apply_compatibility(old, each) for compare in _PASSES for each in compare(old, new)]
+    renames, columns = renames_between(old, new), guaranteed_columns(old)
+    differences = [_renamed(columns[former].name, name) for former, name in renames.items()]
+    # The same in both: a reference that was left as it is has not changed.
+    before = with_new_names(old, renames, parents) if renames or parents else old
+    after = with_new_names(new, {}, parents) if parents else new
+    differences += [each for compare in _PASSES for each in compare(before, after)]
+    differences = [_apply_compatibility(old, each) for each in differences]
     differences.sort(key=lambda each: (list(ChangeKind).index(each.kind), each.warns))
     return differences or [cosmetic("reworded", "the contract says the same in other words")]
 
@@ -41,6 +53,11 @@ def compare_contracts(old: Contract, new: Contract) -> list[Difference]:
 def is_enforced(contract: Contract) -> bool:
     """Whether the contract has a version or consumers. Until it does, breaking changes only warn."""
     return bool(contract.version or contract.consumers)
+
+
+def _renamed(former: str, name: str) -> Difference:
+    """It breaks whoever reads the former name, so that is the column that it is about."""
+    return breaking("column-renamed", f"the column {former} was renamed to {name}", ("columns", name), former)
 
 
 def _apply_compatibility(old: Contract, difference: Difference) -> Difference:

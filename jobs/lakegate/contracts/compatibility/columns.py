@@ -16,9 +16,13 @@ class GuaranteedColumn(NamedTuple):
 
 
 def guaranteed_columns(contract: Contract) -> dict[str, GuaranteedColumn]:
-    """Returns the columns that must exist, by lower-case name."""
+    """Returns the columns that the table must have, by lower-case name."""
     columns = dict.fromkeys(contract.schema.required_columns, Column()) | contract.columns
-    return {name.lower(): GuaranteedColumn(name, column) for name, column in columns.items()}
+    return {
+        name.lower(): GuaranteedColumn(name, column)
+        for name, column in columns.items()
+        if not contract.delivery.is_control(name)
+    }
 
 
 def compare_columns(old: Contract, new: Contract) -> Iterator[Difference]:

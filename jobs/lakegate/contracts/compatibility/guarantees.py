@@ -1,7 +1,8 @@
 """Normalizes a contract's rules into single guarantees, so that rewording a rule does not count as a change."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from msgspec import json
@@ -54,8 +55,8 @@ class Guarantee(NamedTuple):
 
 def guarantees_of(old: Contract, new: Contract) -> tuple[list[Guarantee], list[Guarantee]]:
     # Parsing SQL is most of the work of a comparison, and is needless unless some of it was edited.
-    old_sql, new_sql = ({(each.sql, each.row, each.where) for each in side.checks} for side in (old, new))
-    normalize = str if old_sql == new_sql else _normalized_sql
+    old_sql, new_sql = ({(c.sql, c.row, c.where, c.reconciles) for c in side.checks} for side in (old, new))
+    normalize: _Normalizer = str if old_sql == new_sql else partial(_normalized_sql, renames=new.renames)
     return list(_guarantees(old, normalize)), list(_guarantees(new, normalize))
 
 
@@ -82,9 +83,9 @@ def _row_guarantees(
                 yield Guarantee(rule, kind, *_demand(kind, written, types.get(column.lower())), column)
         case rules.UniqueRule(columns=columns):
             yield Guarantee(rule, "unique", frozenset(map(str.lower, columns)), f"({', '.join(columns)})")
-        case rules.ReferenceRule(parent=parent):
-            shown = f"{parent.table}.{parent.column}"
-            yield Guarantee(rule, "references", shown.lower(), shown, rule.column)
+        case rules.ReferenceRule():
+            pairs = zip(map(str.lower, rule.columns), map(str.lower, rule.parent_columns), strict=False)
+            yield Guarantee(rule, "references", (rule.parent, frozenset(pairs)), rule.target, rule.column)
         case rules.ConditionRule():
             yield Guarantee(rule, "row", normalize(rule.condition), rule.condition)
 
@@ -107,6 +108,10 @@ def _table_guarantees(rule: rules.Rule, normalize: _Normalizer) -> Iterator[Guar
         case rules.SqlRule():
             shown = listed(f"{key} {bound}" for key, bound in rule.expects.items())
             yield Guarantee(rule, "sql", frozenset(rule.expects.items()), shown, basis=normalize(rule.sql))
+        case rules.ReconcileRule(reconciles=other):
+            parts = (other.measure, rule.where, other.with_measure or other.measure, other.with_where)
+            compared = (other.table, *(normalize(sql or "true") for sql in parts))
+            yield Guarantee(rule, "reconciles", other.within, f"within {other.within}", basis=compared)
         case rules.ExpectationRule():
             kwargs = json.encode(rule.kwargs, order="sorted").decode()
             yield Guarantee(rule, rule.expectation, kwargs, kwargs)
@@ -136,12 +141,12 @@ def _bound(text: str) -> Hashable:
     return text
 
 
-def _normalized_sql(text: str) -> str:
-    """Normalizes layout, comments and the letter case of keywords and names. Invalid SQL stays as it is."""
+def _normalized_sql(text: str, renames: Mapping[str, str]) -> str:
+    """Normalizes layout, comments, letter case and the names of renamed columns. Invalid SQL stays as it is."""
     for parse in (parse_query, parse_condition):
         with suppress(ValueError, RecursionError):
             tree = parse(text).tree.copy()
             for name in tree.find_all(exp.Identifier):
-                name.set("this", name.name.lower())
+                name.set("this", renames.get(name.name.lower(), name.name).lower())
             return tree.sql("spark", copy=False, identify=True, comments=False)
     return text

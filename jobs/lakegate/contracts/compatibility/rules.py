@@ -23,7 +23,7 @@ def compare_rules(old: Contract, new: Contract) -> Iterator[Difference]:
 
     def is_reported_elsewhere(guarantee: Guarantee, columns: set[str]) -> bool:
         """A column or key that is added or removed is reported once, and not again for each of its rules."""
-        named = guarantee.argument if guarantee.kind == "unique" else {guarantee.family[1]}
+        named = set(map(str.lower, getattr(guarantee.rule, "columns", [guarantee.family[1]])))
         return bool(named & columns) or (rekeyed and guarantee.rule.at[0] == "primary_key")
 
     for guarantee in before:
@@ -85,14 +85,14 @@ def _same_name(old: Guarantee, new: Guarantee) -> bool:
 def _compare_demands(old: Guarantee, new: Guarantee) -> Iterator[Difference]:
     strength, place = compare_guarantees(old, new), (new.rule.at, new.column)
     message = change_text(old.label, old.shown, new.shown)
-    if old.kind in _THRESHOLDS:
+    if old.kind in _THRESHOLDS or (old.kind == "reconciles" and old.basis == new.basis):
         yield from threshold(strength, message, *place)
     elif strength is Strength.TIGHTER:
         yield additive("rule-tightened", message, *place)
     elif strength is Strength.LOOSER:
         yield breaking("rule-loosened", message, *place)
     elif strength is Strength.UNKNOWN:
-        what = f"the SQL of {old.label} was rewritten" if old.kind == "sql" else message
+        what = f"the SQL of {old.label} was rewritten" if old.kind in ("sql", "reconciles") else message
         yield risky("rule-rewritten", f"{what}, and may guarantee less", *place)
     elif not _same_name(old, new) and (old.is_named or new.is_named):
         yield cosmetic("rule-renamed", f"the rule {old.label} is now called {new.label}", *place)

@@ -26,7 +26,7 @@ _UPPER_BOUNDS = ("max", "max_length", "max_rows", "freshness_hours", "due")
 
 def compare_guarantees(old: Guarantee, new: Guarantee) -> Strength:
     """Compares two guarantees of the same family."""
-    if old.kind == "sql" and old.basis != new.basis:
+    if old.kind in ("sql", "reconciles") and old.basis != new.basis:
         return Strength.UNKNOWN
     return max(_compare_bases(old, new), _compare_arguments(old, new))
 
@@ -67,7 +67,7 @@ def _compare_arguments(old: Guarantee, new: Guarantee) -> Strength:
     match old.kind:
         case "values" | "unique":
             return compare_upper_bounds(old.argument, new.argument)
-        case "volume":
+        case "volume" | "reconciles":
             return compare_allowances(old.argument, new.argument)
         case "sql":
             return _compare_expectations(dict(old.argument), dict(new.argument))

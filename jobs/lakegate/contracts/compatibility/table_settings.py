@@ -6,6 +6,7 @@ from lakegate.contracts.compatibility.change_record import version_numbers
 from lakegate.contracts.compatibility.difference import Difference, additive, breaking, change_text, cosmetic, risky
 from lakegate.contracts.compatibility.strength import Strength, compare_allowances, compare_upper_bounds
 from lakegate.contracts.contract import Compatibility, Contract, ExtraColumns, OnFail
+from lakegate.contracts.delivery import Delivery, WriteMode
 from lakegate.contracts.metadata import KeyPath
 
 _STRICTEST_FIRST = (Compatibility.FROZEN, Compatibility.ADDITIVE, Compatibility.NONE)
@@ -61,12 +62,24 @@ def _compare_delivery(old: Contract, new: Contract) -> Iterator[Difference]:
         yield risky("timezone-changed", change_text("the timezone", old.timezone, new.timezone), ("timezone",))
     if old.format != new.format:
         yield risky("format-changed", "the format of its files changed", ("format",))
-    for key in ("mode", "sequence_by", "partition_by", "volatile_columns"):
-        values = (getattr(contract.delivery, key) or "" for contract in (old, new))
-        before, after = ((value if isinstance(value, str) else ", ".join(value)).lower() for value in values)
-        if before != after:
-            classify = cosmetic if key in ("partition_by", "volatile_columns") else risky if before else additive
-            yield classify("delivery-changed", change_text(f"delivery.{key}", before, after), ("delivery", key))
+    is_scd2 = (old.delivery.mode is WriteMode.SCD2, new.delivery.mode is WriteMode.SCD2)
+    for key in ("mode", "sequence_by", "delete_when", "control_columns", "partition_by", "volatile_columns", "history"):
+        before, after = (_delivery_text(contract.delivery, key) for contract in (old, new))
+        if before == after or (key == "history" and not all(is_scd2)):
+            continue
+        # Whoever reads the table must know whether it has one row for each key, and which version is current.
+        if key in ("mode", "history") and any(is_scd2):
+            classify = breaking
+        elif key in ("partition_by", "volatile_columns"):
+            classify = cosmetic
+        else:
+            classify = risky if before or key in ("delete_when", "control_columns") else additive
+        yield classify("delivery-changed", change_text(f"delivery.{key}", before, after), ("delivery", key))
+
+
+def _delivery_text(delivery: Delivery, key: str) -> str:
+    value = delivery.history.names if key == "history" else getattr(delivery, key) or ""
+    return " ".join(value.split()) if isinstance(value, str) else ", ".join(value).lower()
 
 
 def _compare_people(old: Contract, new: Contract) -> Iterator[Difference]:

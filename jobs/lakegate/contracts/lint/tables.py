@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from lakegate.contracts.contract import Contract, OnFail, RowCountMode
 from lakegate.contracts.datatypes import DataType
-from lakegate.contracts.delivery import WriteMode
 from lakegate.contracts.file_format import FileFormat
 from lakegate.contracts.metadata import KeyPath, Metadata
 from lakegate.contracts.names import is_folder
@@ -23,7 +22,8 @@ def lint_tables(metadata: Metadata) -> Iterator[Finding]:
         errors = (
             *_contradictions(contract),
             *_format_problems(table, contract.format),
-            *_repeated_names(rules),
+            *_unclear_renames(contract),
+            *_repeated_names(contract, rules),
             *_unusable_values(contract, rules),
             *_crossed_bounds(contract),
         )
@@ -40,8 +40,6 @@ def _contradictions(contract: Contract) -> Iterator[_Problem]:
         yield "invalid-contract", ("row_count_mode",), f"{contract.row_count_mode} needs a freshness_column"
     if abs(contract.min_rows_date_check or 0) > 10_000:
         yield "invalid-contract", ("min_rows_date_check",), "min_rows_date_check may be at most 10,000 days away"
-    if contract.delivery.mode is WriteMode.MERGE and not contract.primary_key:
-        yield "invalid-contract", ("delivery", "mode"), "a merge needs a primary_key"
     if len({column.lower() for column in contract.primary_key}) < len(contract.primary_key):
         yield "invalid-contract", ("primary_key",), "the primary_key names a column twice"
 
@@ -60,8 +58,21 @@ def _format_problems(table: str, file_format: FileFormat) -> Iterator[_Problem]:
             yield "invalid-contract", ("format", key), message
 
 
-def _repeated_names(rules: list[Rule]) -> Iterator[_Problem]:
-    seen = set()
+def _unclear_renames(contract: Contract) -> Iterator[_Problem]:
+    declared, claimed = set(map(str.lower, contract.required_columns)), dict[str, str]()
+    for name, column in contract.columns.items():
+        at, former = ("columns", name, "renamed_from"), column.renamed_from
+        if former is None:
+            continue
+        if former.lower() in declared:
+            message = f"{name} is renamed from {former}, which the contract still has. Remove one of the two"
+            yield "invalid-rename", at, message
+        elif (other := claimed.setdefault(former.lower(), name)) != name:
+            yield "invalid-rename", at, f"both {other} and {name} are renamed from {former}"
+
+
+def _repeated_names(contract: Contract, rules: list[Rule]) -> Iterator[_Problem]:
+    seen = {"history"} if contract.delivery.history_columns else set()
     for rule in rules:
         if rule.name.lower() in seen:
             yield "duplicate-check", rule.at, f"two checks are called {rule.name}. Give this one a name of its own"

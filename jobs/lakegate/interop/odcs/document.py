@@ -28,7 +28,7 @@ NO_VERSION = "0.0.0"
 
 _LAKEGATE_ONLY_KEYS = (
     *("compatibility", "timezone", "on_fail", "max_quarantine", "row_count_mode", "min_rows_date_check"),
-    *("execution_freshness_hours", "consumers", "changes", "format"),
+    *("execution_freshness_hours", "consumers", "changes", "format", "draft"),
 )
 
 
@@ -75,8 +75,8 @@ def _custom_keys(contract: Contract, stated_version: str) -> Fields:
     if not contract.freshness_hours or not contract.freshness_column:
         keys += ["freshness_column", "freshness_hours"]
     custom = {key: written[key] for key in keys if key in written}
-    for section, own in (("delivery", ("mode", "sequence_by", "volatile_columns")), ("schema", ("extra_columns",))):
-        if kept := {key: value for key, value in written.get(section, {}).items() if key in own}:
+    for section, native in (("delivery", ("partition_by", "due")), ("schema", ("required_columns",))):
+        if kept := {key: value for key, value in written.get(section, {}).items() if key not in native}:
             custom[section] = kept
     return custom
 
@@ -161,7 +161,8 @@ def _property(
         "relationships": [{"type": "foreignKey", "to": f"{aliases[parent.table]}.{parent.column}"}] if parent else None,
         "quality": [*(entry for check in rest for entry in quality_of(check, context, None)), *checks],
     }
-    return with_custom(fields, as_written(Column(on_fail=column.on_fail, deprecated=column.deprecated)))
+    own = Column(on_fail=column.on_fail, deprecated=column.deprecated, renamed_from=column.renamed_from)
+    return with_custom(fields, as_written(own))
 
 
 def _position(name: str, key: tuple[str, ...], flag: str, position: str) -> Fields:

@@ -7,6 +7,7 @@ from typing import Any
 from lakegate.contracts.contract import CheckEntry, Contract, OnFail
 from lakegate.contracts.datatypes import DataType
 from lakegate.contracts.rules import (
+    BatchSqlRule,
     ConditionRule,
     ExpectationRule,
     RowRule,
@@ -52,7 +53,7 @@ def _labelled(entry: QualityEntry, check: CheckEntry, rule: Rule) -> QualityEntr
 
 def _entries(rule: Rule, column: str | None, data_type: DataType | None) -> list[QualityEntry]:
     match rule:
-        case SqlRule():
+        case SqlRule() if not isinstance(rule, BatchSqlRule):
             expects = {operator: rule.expects[key] for operator, key in OPERATORS.items() if key in rule.expects}
             return [_sql(rule.sql) | {operator: bound} for operator, bound in expects.items()]
         case ExpectationRule():

@@ -110,17 +110,21 @@ def _read_object(element: Element, properties: list[tuple[str, Element]], contex
         element.node(key)
     draft.set(primary_key=ordered_key(properties, "primaryKey", "primaryKeyPosition"))
     custom = custom_of(element).rest()
+    delivery = custom.pop("delivery", None)
     # Ways of counting rows are only valid once there is a column to count by.
     for key in sorted(custom, key=lambda key: key != "freshness_column"):
         with element.enforcing(f"the custom property {key}"):
             if key in ("columns", "checks"):
                 raise ValueError("those belong under properties and quality")
             draft.set(**{key: custom[key]})
-    if partitions := ordered_key(properties, "partitioned", "partitionKeyPosition"):
-        draft.set(delivery=as_written(draft.settings.delivery) | {"partition_by": partitions})
     entries: list[tuple[Element, EntryContext]] = []
     for name, prop in properties:
         with prop.enforcing("this property", whole=True):
             entries += read_property(prop, name, context)
+    # `delete_when` is only valid once its columns are known.
+    with element.enforcing("the custom property delivery"):
+        draft.set(delivery=delivery)
+    if partitions := ordered_key(properties, "partitioned", "partitionKeyPosition"):
+        draft.set(delivery=as_written(draft.settings.delivery) | {"partition_by": partitions})
     read_relationships(element, context)
     read_quality([*entries, *((entry, context) for entry in element.each("quality"))])

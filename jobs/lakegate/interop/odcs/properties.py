@@ -11,7 +11,7 @@ from lakegate.interop.odcs.custom_properties import custom_of
 from lakegate.interop.odcs.datatypes import name_of, read_type, stated_length
 from lakegate.interop.odcs.options import read_options
 from lakegate.interop.odcs.quality import EntryContext
-from lakegate.interop.readable_sql import column_sql, table_sql
+from lakegate.interop.readable_sql import column_sql
 
 PendingEntries = Iterator[tuple[Element, EntryContext]]
 
@@ -94,12 +94,6 @@ def _read_key(columns: list[str], parents: list[Reference], context: EntryContex
         raise ValueError("from and to should name as many columns, each of one table")
     if len(columns) == 1:
         return context.draft.merge_check(context.draft.check(column=columns[0], references=as_written(parents[0])))
-    table = parents[0].table
-    own = [f"child.{column_sql(column)}" for column in columns]
-    matches = " AND ".join(f"{each} = parent.{column_sql(end.column)}" for each, end in zip(own, parents, strict=True))
-    query = (
-        f"SELECT COUNT(*) FROM {{table}} child\n"
-        f"LEFT ANTI JOIN {table_sql(table)} parent ON {matches}\n"
-        f"WHERE {' AND '.join(f'{each} IS NOT NULL' for each in own)}"
-    )
-    return context.draft.add(context.draft.check(name=f"references:{','.join(columns)}", sql=query, expect_eq=0))
+    to_columns = [parent.column for parent in parents]
+    key = {"columns": columns, "to": parents[0].table} | ({} if to_columns == columns else {"to_columns": to_columns})
+    return context.draft.add(context.draft.check(references=key))
