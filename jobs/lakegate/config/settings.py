@@ -12,12 +12,28 @@ from lakegate.contracts.scalars import Count, TableName
 
 
 class Location(MetadataModel, frozen=True, kw_only=True):
-    """A lakehouse: a folder, or an item in a Fabric workspace."""
+    """Where Delta tables are: a folder, or an item in a Fabric workspace."""
 
     path: Annotated[str | None, "A folder or URL that holds Tables/ and Files/."] = None
     workspace: Annotated[str | None, "A Fabric workspace's name or id."] = None
     lakehouse: Annotated[str | None, "A lakehouse's name or id."] = None
     schema: Annotated[str | None, "The schema that holds the tables."] = None
+    warehouse: Annotated[str | None, "A warehouse's name or id, in place of `lakehouse`. It is only read."] = None
+    mirrored_database: Annotated[str | None, "A mirrored database's name or id. It is only read."] = None
+    name: Annotated[str | None, "The item's name, if it is given by id and table names start with it."] = None
+
+    @property
+    def item_key(self) -> str:
+        """The key that names the item."""
+        return "warehouse" if self.warehouse else "mirrored_database" if self.mirrored_database else "lakehouse"
+
+    @property
+    def item(self) -> str | None:
+        return self.warehouse or self.mirrored_database or self.lakehouse
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.item_key != "lakehouse"
 
 
 class Runtime(StrEnum):

@@ -20,15 +20,18 @@ def lint_environments(metadata: Metadata) -> Iterator[Finding]:
         }
         for at, location in places.items():
             if location and not _names_one_lakehouse(location):
-                message = f"In {name}, {at[-1]} needs either a path, or a workspace and a lakehouse."
+                message = f"In {name}, {at[-1]} needs either a path, or a workspace and a lakehouse or other item."
+                yield metadata.finding("invalid-location", message, ("environments", name, *at))
+            elif location and location.is_read_only and at[0] != "locations":
+                message = f"In {name}, {at[-1]} must be a lakehouse, because Spark cannot write to any other item."
                 yield metadata.finding("invalid-location", message, ("environments", name, *at))
         for key, problem in _schedule_problems(environment.schedule, metadata) if environment.schedule else ():
             yield metadata.finding("invalid-schedule", problem, ("environments", name, "schedule", key))
 
 
 def _names_one_lakehouse(location: Location) -> bool:
-    in_fabric = (location.workspace, location.lakehouse)
-    return not any(in_fabric) if location.path else all(in_fabric)
+    items = sum(map(bool, (location.lakehouse, location.warehouse, location.mirrored_database)))
+    return not (location.workspace or items) if location.path else bool(location.workspace) and items == 1
 
 
 def _schedule_problems(schedule: Schedule, metadata: Metadata) -> Iterator[tuple[str, str]]:
