@@ -1,6 +1,6 @@
 """Infers the columns of every table of a revision, by following them from one item to the next."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,8 +15,7 @@ from lakegate.scanner.lineage_graph import LineageGraph, Writer
 from lakegate.scanner.model import SourceLine, WriteKind
 from lakegate.scanner.name_resolution import TableId
 from lakegate.scanner.schemas import KnownColumn, KnownSchema, RequiredColumn
-
-_MAKE_THE_TABLE = (WriteKind.REPLACE, WriteKind.OVERWRITE, WriteKind.CREATE)
+from lakegate.scanner.stored_schema import stored_schema
 
 
 class ExpectedColumn(NamedTuple):
@@ -27,10 +26,18 @@ class ExpectedColumn(NamedTuple):
 
 
 class TableColumns:
-    """Infers a table's schema on demand. A contract supplies the columns of a table that no code writes."""
+    """Infers a table's schema on demand. A contract supplies the columns of a table that no code writes.
 
-    def __init__(self, graph: LineageGraph, contracts: Mapping[TableId, Contract]) -> None:
-        self.graph, self.contracts = graph, contracts
+    `without` has columns, in lower case, that a table is to lack whatever its writes and its contract say.
+    """
+
+    def __init__(
+        self,
+        graph: LineageGraph,
+        contracts: Mapping[TableId, Contract],
+        without: Mapping[TableId, Collection[str]] | None = None,
+    ) -> None:
+        self.graph, self.contracts, self._without = graph, contracts, without or {}
         self._schemas: dict[TableId, KnownSchema] = {}
         self._tracers: dict[Script, ColumnTracer] = {}
         self._expected: dict[Script, list[ExpectedColumn]] = {}
@@ -88,21 +95,19 @@ class TableColumns:
         return self._tracers[script]
 
     def _compute(self, table: TableId) -> KnownSchema:
+        schema, without = self._infer(table), self._without.get(table, ())
+        return replace(schema, columns=tuple(each for each in schema.columns if each.name.lower() not in without))
+
+    def _infer(self, table: TableId) -> KnownSchema:
         writers = [] if table.is_ambiguous or table.is_folder else self.graph.writers.get(table, [])
-        defining = self._defining_writes(table)
+        defining, contract = self._defining_writes(table), self.contracts.get(table)
         declaring = [each for each in writers if each.write.kind in (WriteKind.CREATE, WriteKind.ALTER)]
-        if not defining and (table in self.contracts or not declaring):
-            return _schema_of_contract(self.contracts.get(table))
-        schemas = [self._tracer(each.script).written(each.write) for each in (*defining, *declaring)]
-        # Rows that are only appended or merged may be cast to a table that was made elsewhere, with more columns.
-        is_made_here = any(each.write.kind in _MAKE_THE_TABLE for each in writers)
-        columns: dict[str, KnownColumn] = {}
-        for column in (column for schema in schemas for column in schema.columns):
-            first = columns.setdefault(column.name.lower(), column)
-            if first.type != column.type or not is_made_here:
-                columns[column.name.lower()] = replace(first, type=None)
-        is_closed = is_made_here and bool(defining) and all(schema.closed for schema in schemas[: len(defining)])
-        return KnownSchema(tuple(columns.values()), is_closed, schemas[0].at)
+        if contract and contract.draft and (defining or declaring) and not any(w.write.published for w in writers):
+            contract = None  # A draft is only an old copy of what the code says.
+        if not defining and (contract or not declaring):
+            return _schema_of_contract(contract)
+        written = [(each.write, self._tracer(each.script).written(each.write)) for each in (*defining, *declaring)]
+        return stored_schema(written, len(defining), contract)
 
 
 def _schema_of_contract(contract: Contract | None) -> KnownSchema:
