@@ -28,6 +28,7 @@ from lakegate.lakehouse.locations import choose_environment
 from lakegate.lakehouse.resolver import TableResolver
 from lakegate.publishing.attempt import Attempt, AttemptStep, StateChange
 from lakegate.publishing.commit_metadata import CommitMetadata
+from lakegate.publishing.history import WHOLE_TABLE
 from lakegate.quarantine import schema
 from lakegate.quarantine.schema import quarantine_name
 from lakegate.results import CheckResult, Edge, ParentRun, Run, Status, TableResult
@@ -94,7 +95,7 @@ class Recorder:
         """`failing` maps check names to bad rows. `fields` are the run's, such as `parent=`."""
         results = [
             replace(
-                self._result(table, rows, failing or {}, status),
+                self.result(table, rows, failing or {}, status),
                 delta_version=self.version(table),
                 inputs=(Edge(source=table, version=self.version(table), how="pinned", role="checked"),),
             )
@@ -103,10 +104,24 @@ class Recorder:
         return self.record(self._run("check", results, **{"trigger": "schedule", **fields}))
 
     def publish(
-        self, table, inputs=(), *, mode="append", rows=1000, failing=None, blocked=False, batch_id=None, **fields
+        self,
+        table,
+        inputs=(),
+        *,
+        mode="append",
+        rows=1000,
+        failing=None,
+        advisory=None,
+        blocked=False,
+        batch_id=None,
+        **fields,
     ):
         """`inputs` are edges, or the names of tables that were pinned as they are now. `failing` rows are held."""
-        result = self._result(table, rows, failing or {}, Status.FAILED if blocked else Status.WARNED)
+        result = self.result(table, rows, failing or {}, Status.FAILED if blocked else Status.WARNED)
+        warning = {"status": Status.WARNED, "on_fail": "warn", "bad_rows": 1}
+        result = replace(
+            result, checks=tuple(replace(each, **warning) if each.name == advisory else each for each in result.checks)
+        )
         edges = [
             Edge(source=each, version=self.version(each), how="pinned") if isinstance(each, str) else each
             for each in inputs
@@ -116,6 +131,7 @@ class Recorder:
             "publish", [replace(result, inputs=tuple(edges), delta_version=version, batch_id=batch_id)], **fields
         )
         bad = sum((failing or {}).values())
+        scope = WHOLE_TABLE if mode == "overwrite" and "replace_where" not in run.parameters else None
         counts = {"blocked": rows} if blocked else {"accepted": rows - bad, "rejected": bad}
         self._quarantined[table] += [
             {
@@ -130,11 +146,11 @@ class Recorder:
             for reason, count in (failing or {}).items()
             for number in range(count)
         ]
-        return self._attempt(run, table, {"batch_id": batch_id, "rows_in": rows, **counts}, mode=mode)
+        return self._attempt(run, table, {"batch_id": batch_id, "rows_in": rows, **counts}, mode=mode, scope=scope)
 
     def replay(self, table, origin, reason="fixed at the source"):
         """Publish all that the run `origin` left held."""
-        result = replace(self._result(table, 0, {}, Status.PASSED), delta_version=len(self.versions[table]))
+        result = replace(self.result(table, 0, {}, Status.PASSED), delta_version=len(self.versions[table]))
         run = self._run("replay", [result])
         move = self._move(table, origin, run, "replayed", reason)
         run = replace(run, tables=(replace(result, rows=move.rows),))
@@ -146,6 +162,10 @@ class Recorder:
         return self._attempt(
             run, table, {}, moves=(self._move(table, origin, run, "discarded", reason),), reason=reason
         )
+
+    def give_up(self, table, batch_id):
+        """Discard a blocked batch."""
+        return self._attempt(self._run("discard", []), table, {"batch_id": batch_id}, scope=WHOLE_TABLE)
 
     def event(self, event_id, *states, **fields):
         """The steps in the delivery of an event, by default an alert, a minute apart."""
@@ -186,20 +206,21 @@ class Recorder:
 
     def save(self, without=(), governed=True):
         """One commit to each evidence table. `without` leaves columns out, as an older release would."""
-        for row_type, commits in self.commits.items():
-            columns = {name: kind for name, kind in row_type.columns().items() if name not in without}
-            rows = arrow_table(columns, [asdict(row) for commit in commits for row in commit])
-            properties = {"delta.appendOnly": "true"}
-            write_deltalake(
-                self.path(row_type.TABLE), rows, mode="append", schema_mode="merge", configuration=properties
-            )
-        self.commits.clear()
+        for row_type in list(self.commits):
+            self.save_table(row_type, without)
         for table, rows in self._quarantined.items():
             if rows:
                 columns = {"value": "STRING", **schema.OWN_COLUMNS}
                 write_deltalake(self.path(quarantine_name(table)), arrow_table(columns, rows), mode="overwrite")
         if governed:
             self._save_governed()
+        return self
+
+    def save_table(self, row_type, without=()):
+        columns = {name: kind for name, kind in row_type.columns().items() if name not in without}
+        rows = arrow_table(columns, [asdict(row) for commit in self.commits.pop(row_type) for row in commit])
+        properties = {"delta.appendOnly": "true"}
+        write_deltalake(self.path(row_type.TABLE), rows, mode="append", schema_mode="merge", configuration=properties)
         return self
 
     def path(self, table):
@@ -255,7 +276,7 @@ class Recorder:
         }
         return Run(kind=kind, tables=tuple(results), **usual | fields)
 
-    def _result(self, table, rows, failing, status):
+    def result(self, table, rows, failing, status):
         contract = self.metadata.contracts[table]
         checks = [
             CheckResult(

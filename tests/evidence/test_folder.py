@@ -2,13 +2,14 @@ import csv
 import hashlib
 import json
 import re
+import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from lakegate.audit.csv_cells import csv_cell
-from lakegate.evidence.tables import PayloadRow
+from lakegate.evidence.tables import PayloadRow, PublicationRow
 from lakegate.quarantine.schema import quarantine_name
 from lakegate.results import Status
 from tests.evidence.recorded import MARKER, Recorder
@@ -125,6 +126,55 @@ def test_a_blocked_batch_stays_open_when_the_next_one_loads(recorder, tmp_path):
     assert sheet(tmp_path / "both", "failures", "check", "ended_as") == [("min:amount", "passed")]
 
 
+def test_a_failure_from_before_the_period_is_carried_in(recorder, tmp_path):
+    recorder.use(**{"table_registry/shop": "tables: {shop.retired: {columns: {amount: {min: 0}}}}"})
+    recorder.now = datetime(2026, 11, 1, tzinfo=UTC)
+    recorder.check("silver.orders", "shop.retired", failing={"min:amount": 1, "values:status": 1})
+    recorder.check("silver.orders", failing={"min:amount": 1})
+    recorder.check("silver.customers", failing={"us_has_zip": 1})
+    recorder.publish("gold.daily_sales", failing={"min:orders": 4}, blocked=True, batch_id="october")
+    recorder.use(**{"table_registry/shop": "tables: {}"})
+    recorder.now = datetime(2026, 12, 5, tzinfo=UTC)
+    recorder.check("silver.orders", failing={"min:amount": 1})
+    recorder.check("silver.orders")
+    printed = recorder.save().cli("evidence", *DECEMBER, "--output", tmp_path / "folder").stdout
+    assert sheet(tmp_path / "folder", "failures", "check", "first_failed", "runs", "ended_as", "carried_in") == [
+        ("us_has_zip", "2026-11-01T00:03:00Z", "1", "open", "true"),
+        ("min:orders", "2026-11-01T00:04:00Z", "1", "open", "true"),
+        ("min:amount", "2026-11-01T00:01:00Z", "3", "passed", "true"),
+    ]
+    assert "3 failures, 3 carried in from before the period; 2 open at the end" in printed
+
+
+def test_every_versions_direct_inputs_are_those_that_trace_gives(week, tmp_path):
+    week.answer("evidence", "--from", "2026-12-17", "--to", "2026-12-20", "--samples", 1, "--output", tmp_path)
+    listed = sheet(tmp_path, "inputs", "table", "version", "origin", "source", "source_version", "how")
+    written = {
+        "bronze.customers": 1,
+        "bronze.orders": 3,
+        "gold.daily_sales": 3,
+        "silver.customers": 3,
+        "silver.orders": 4,
+    }
+    traced = [
+        (table, version, step["origin"], *(read[name] for name in ("table", "version", "how")))
+        for table, versions in written.items()
+        for version in range(versions)
+        for step in week.answer("trace", table, "--version", version)["steps"][:1]
+        for read in step["inputs"] or [dict.fromkeys(("table", "version", "how"))]
+    ]
+    assert listed == [tuple(map(csv_cell, row)) for row in traced]
+    assert ("silver.orders", "2", "replay", "silver.orders", "1", "held") in listed
+
+
+@pytest.mark.parametrize("table", [quarantine_name("silver.orders"), PublicationRow.TABLE])
+def test_a_missing_quarantine_or_ledger_makes_the_folder_incomplete(recorder, tmp_path, table):
+    recorder.publish("silver.orders", failing={"min:amount": 1})
+    shutil.rmtree(recorder.save().path(table))
+    result = recorder.cli("evidence", *DECEMBER, "--output", tmp_path / "folder")
+    assert (result.exit_code, bool(re.search("Incomplete: .* is missing", result.stdout))) == (3, True), result.stdout
+
+
 def test_every_row_is_accounted_for(folder):
     assert sheet(folder, "publications", "kind", "state", "accepted", "rejected", "blocked") == [
         ("publish", "blocked", "0", "0", "1000"),
@@ -159,7 +209,7 @@ def test_no_value_gets_out_and_text_stays_text(folder):
 def test_the_index_points_to_what_needs_review_and_its_links_lead_somewhere(folder):
     index = (folder / "index.html").read_text("utf-8")
     [review] = re.findall(r'<p class="review">.*', index)
-    to_review = ["failures", "alerts", "contracts", "quarantine", "reconciliation", "lineage"]
+    to_review = ["health", "failures", "alerts", "contracts", "quarantine", "reconciliation", "inputs", "lineage"]
     assert re.findall(r'href="#(\w+)"', review) == to_review
     assert re.findall(r'title="2026-12-0[1-4]: ([\w ]+)"', index) == ["failed", "failed", "no run", "error"]
     for target in re.findall(r'href="([^"]+)"', index):

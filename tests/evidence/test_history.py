@@ -1,10 +1,12 @@
 from datetime import UTC, datetime
 
 import pytest
+from msgspec.structs import replace
 
-from lakegate.evidence.history import find_run, latest_statuses, recent_runs, table_history
+from lakegate.evidence.history import find_run, recent_runs, table_history
+from lakegate.evidence.tables import ResultRow
 from lakegate.publishing.quarantine_summary import quarantine_totals
-from lakegate.results import ParentRun
+from lakegate.results import ParentRun, Status
 from tests.evidence.recorded import Recorder
 
 
@@ -22,12 +24,6 @@ def test_a_run_comes_back_as_it_was_recorded(tmp_path):
     assert [find_run(records, run.run_id) for run in (published, checked)] == [published, checked]
     assert find_run(records, "' OR true --") is None
     assert [run.run_id for run in recent_runs(records, parent_pipeline="it's")] == [checked.run_id]
-
-
-def test_the_latest_status_of_each_table(records):
-    statuses = {table: (run.kind, run.status) for table, run in latest_statuses(records).items()}
-    assert (len(statuses), statuses["silver.customers"]) == (6, ("check", "failed"))
-    assert latest_statuses(records, kind="publish")["silver.customers"].status == "passed"
 
 
 def test_a_tables_history_has_the_newest_first(records):
@@ -55,7 +51,7 @@ def test_evidence_from_before_a_column_was_added_is_read(tmp_path):
 
 def test_no_evidence_is_no_error(tmp_path):
     records = Recorder(tmp_path).records()
-    assert (recent_runs(records), latest_statuses(records), table_history(records, "t")) == ([], {}, [])
+    assert (recent_runs(records), table_history(records, "t")) == ([], [])
 
 
 def test_the_newest_runs_are_found_among_many_files(recorder):
@@ -76,6 +72,9 @@ def test_the_newest_runs_are_found_among_many_files(recorder):
         (["--limit", 2], ["24", "24"]),
         (["--status", "FAILED"], ["24", "20"]),
         (["--kind", "replay"], ["19"]),
+        (["--batch-id", "2026-12-20"], ["20"] * 4),
+        (["silver.orders", "--batch-id", "2026-12-21"], ["21"]),
+        (["--batch-id", "2026-12"], []),
         (["--parent", "00000000-0000-4000-8000-000000000002"], ["19"]),
         (["--kind", "check", "--from", "2026-12-21", "--to", "2026-12-22"], ["22", "21"]),
         (["--kind", "check", "--from", "21.12.2026", "--to", "22/12/2026"], ["22", "21"]),
@@ -111,6 +110,31 @@ def test_one_run_shows_what_it_read_and_what_became_of_its_rows(recorder):
     assert f"discarded   2 rows of silver.orders from run {held.run_id[:8]}: test orders" in discarded
     assert recorder.answer("history", "--run", held.run_id)["receipt"]["rejected"] == 2
     assert recorder.answer("history", "--run", discard.run_id)["dispositions"][0]["origin_run_id"] == held.run_id
+
+
+@pytest.mark.parametrize("without", [(), ("batch_id", "trigger")], ids=["today", "format 1"])
+def test_a_batchs_runs_have_its_id(recorder, without):
+    recorder.publish("silver.orders", failing={"min:amount": 2}, blocked=True, batch_id="monday")
+    recorder.give_up("silver.orders", "monday")
+    recorder.publish("silver.orders")
+    recorder.save_table(ResultRow, without).save()
+    runs = recorder.answer("history", "--batch-id", "monday")["runs"]
+    assert [(run["kind"], run["batch_id"], run["tables"]) for run in runs] == [
+        ("discard", "monday", ["silver.orders"]),
+        ("publish", "monday", ["silver.orders"]),
+    ]
+    assert [run["batch_id"] for run in recorder.answer("history", "silver.orders")["runs"]] == [None, "monday"]
+    assert all("  monday  " in recorder.cli("history", *table).stdout for table in ([], ["silver.orders"]))
+
+
+def test_a_failure_is_found_although_another_check_had_no_verdict(recorder):
+    run = recorder.check("silver.orders", failing={"min:amount": 2}, status=Status.ERROR)
+    checks = (*run.tables[0].checks, replace(run.tables[0].checks[0], name="other", status=Status.FAILED))
+    recorder.record(replace(run, run_id="both", tables=(replace(run.tables[0], checks=checks),)))
+    recorder.save()
+    assert [each["run_id"] for each in recorder.answer("history", "--status", "failed")["runs"]] == ["both"]
+    [found] = recorder.answer("history", "silver.orders", "--status", "failed")["runs"]
+    assert (found["run_id"], len(found["checks"])) == ("both", len(checks))
 
 
 def test_a_place_with_no_evidence_is_named(recorder):

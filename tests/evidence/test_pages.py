@@ -1,35 +1,22 @@
 """The examples in docs/audit.md and docs/evidence.md, on the example's last week."""
 
 import re
-from pathlib import Path
 
-import sqlglot
-from deltalake import DeltaTable, QueryBuilder
-
-DOCS = Path(__file__).parents[2] / "docs"
+from tests.evidence.manual import DOCS, manual_queries, query_result
 
 
 def test_the_commands_run_and_print_what_is_shown(week, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     page = (DOCS / "audit.md").read_text("utf-8")
     listed = re.findall(r"\| `lakegate (.*)` \|", page)
-    assert [week.cli(*command.split()).exit_code for command in listed] == [0] * 5
+    assert [week.cli(*command.split()).exit_code for command in listed] == [0] * 6
     back, forward = re.findall(r"```console\n\$ lakegate (.*?)\n(.*?)```", page, re.DOTALL)
     for command, printed in (back, forward):
         assert week.cli(*command.split()).stdout == printed
 
 
 def test_the_queries_give_the_right_answers(week):
-    engine = QueryBuilder()
-    for table in week.root.glob("Tables/lakegate_*"):
-        engine.register(table.name, DeltaTable(table))
-
-    def answer(query):
-        [translated] = sqlglot.transpile(query, read="tsql", write="postgres")
-        return [tuple(row.values()) for row in engine.execute(translated).read_all().to_struct_array().to_pylist()]
-
-    queries = re.findall(r"```sql\n(.*?)```", (DOCS / "evidence.md").read_text("utf-8"), re.DOTALL)
-    latest, failed, published, held, inputs = map(answer, queries)
+    latest, failed, published, held, inputs = (query_result(week, query) for query in manual_queries())
     assert (len(latest), [row[0] for row in latest if row[2] != "passed"]) == (6, ["silver.customers"])
     assert failed == [("silver.customers", "crm@example.com", "us_has_zip", 2, 31)]
     assert [row[2:] for row in published if (row[0], row[1].day) == ("silver.orders", 19)] == [(1037, 1033, 4, 0)]

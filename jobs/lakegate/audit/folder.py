@@ -14,16 +14,18 @@ from msgspec.structs import replace
 
 from lakegate.audit.csv_cells import csv_cell
 from lakegate.audit.folder_index import ROWS_SHOWN, IndexSection, index_page
-from lakegate.audit.history import nothing_recorded
+from lakegate.audit.health import health_by_table, stale_after
+from lakegate.audit.history import missing_evidence, nothing_recorded
 from lakegate.audit.period import Period
 from lakegate.audit.sheets import lineage, publications, verdicts
 from lakegate.audit.sheets.contracts import ContractSheets
 from lakegate.audit.sheets.failures import failures
+from lakegate.audit.sheets.health import health
 from lakegate.audit.versions import Versions
 from lakegate.contracts import Metadata
 from lakegate.errors import LakegateError, UsageError
+from lakegate.evidence.environment import EnvironmentRecords
 from lakegate.evidence.history import removed_before
-from lakegate.evidence.records import Records
 from lakegate.evidence.tables import TABLES
 from lakegate.results.evidence_folder import Manifest, Sheet, StoredFile
 from lakegate.version import __version__
@@ -36,7 +38,7 @@ class WrittenFolder(NamedTuple):
 
 
 def write_evidence(
-    records: Records, metadata: Metadata, period: Period, folder: Path, *, env: str | None, samples: int
+    records: EnvironmentRecords, metadata: Metadata, period: Period, folder: Path, *, samples: int
 ) -> WrittenFolder:
     """Write the folder atomically: it is built under a temporary name, and then renamed."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
@@ -47,15 +49,23 @@ def write_evidence(
     evidence_versions = {table.TABLE: version for table in TABLES if (version := records.version(table)) is not None}
     versions = Versions(records, metadata)
     contract_sheets = ContractSheets(records, versions.contracts, period)
-    traces = lineage.sampled_traces(versions, period, samples)
+    written_in_period = versions.between(period.start, period.end)
+    traces = lineage.sampled_traces(versions, written_in_period, samples)
     omissions = [f"The contracts with the hash {each} are not on record." for each in contract_sheets.missing_payloads]
-    if (cutoff := removed_before(records)) and period.start < cutoff:
+    if (cutoff := removed_before(records.shared)) and period.start < cutoff:
         omissions.append(f"Retention has removed runs, results and alerts from before {cutoff:%Y-%m-%d %H:%M}.")
+    if missing := missing_evidence(records):
+        omissions.append(missing)
     tables = contract_sheets.tables | metadata.contracts.keys()
+    health_at_end = health_by_table(records, metadata, period.end)
+    health_at_end = {table: each for table, each in health_at_end.items() if table in tables}
+    now, environment = datetime.now(UTC), metadata.settings.environments.get(records.environment or "")
+    stale_before = min(now, period.end) - stale_after(environment.schedule if environment else None)
     sheets = {
         "What did the checks find?": [
+            health({table: each.stale_if_before(stale_before) for table, each in health_at_end.items()}),
             verdicts.days(records, period),
-            failures(records, period),
+            failures(records, period, health_at_end),
             verdicts.alerts(records, period),
             *verdicts.thresholds_and_results(records, period),
         ],
@@ -67,18 +77,23 @@ def write_evidence(
         ],
         "What became of the rows?": [
             publications.publications(records, period),
-            *_if_readable("quarantine", partial(publications.quarantine, records, period, tables), omissions),
+            *_if_readable("quarantine", partial(publications.quarantine, records.shared, period, tables), omissions),
             publications.dispositions(records, period),
-            *_if_readable("reconciliation", partial(publications.reconciliation, records, metadata), omissions),
+            *_if_readable("reconciliation", partial(publications.reconciliation, records.shared, metadata), omissions),
         ],
-        "What ran, and on what?": [verdicts.runs(records, period), lineage.lineage(traces)],
+        "What ran, and on what?": [
+            verdicts.runs(records, period),
+            lineage.inputs(versions, written_in_period, sorted(tables), period),
+            lineage.lineage(traces),
+        ],
     }
     manifest = Manifest(
         start=period.start,
         end=period.end,
-        generated_at=datetime.now(UTC),
+        generated_at=now,
         lakegate_version=__version__,
-        environment=env,
+        environment=records.environment,
+        other_environments=dict(records.other_environments()),
         evidence_versions=evidence_versions,
         omissions=tuple(omissions),
     )

@@ -1,5 +1,6 @@
 """The queries of `lakegate history`. A mistyped table or check is an error, and not an empty result."""
 
+from pathlib import Path
 from typing import Any
 
 from lakegate.contracts import Metadata
@@ -7,7 +8,8 @@ from lakegate.contracts.rules import rules_of
 from lakegate.errors import UsageError
 from lakegate.evidence.history import named_run, table_history
 from lakegate.evidence.records import Records, equal
-from lakegate.evidence.tables import DispositionRow, PublicationRow, RunRow
+from lakegate.evidence.tables import DispositionRow, PublicationRow, ResultRow, Row, RunRow
+from lakegate.lakehouse.locations import is_url
 from lakegate.publishing.attempt import AttemptKind, AttemptStep, read_attempt
 from lakegate.results import housekeeping
 from lakegate.results.history import MovedRows, RunRecord, TableRun
@@ -52,6 +54,21 @@ def nothing_recorded(records: Records) -> str | None:
     """A message if the lakehouse has no evidence at all, and otherwise None."""
     if records.version(RunRow) is None:
         return f"No run is on record in {records.resolver.evidence_root}. Is that the right lakehouse?"
+    return None
+
+
+def missing_evidence(records: Records) -> str | None:
+    """A message if the evidence's folder is gone, or a table of it that the others show to have had rows."""
+    root = str(records.resolver.evidence_root)
+    if not is_url(root) and not Path(root).is_dir():
+        return f"There is no evidence folder at {root}. If nothing has run yet, the first run creates it."
+    implied_by: dict[type[Row], tuple[type[Row], str]] = {
+        ResultRow: (RunRow, "tables > 0"),
+        PublicationRow: (ResultRow, f"kind <> '{CHECK}' AND delta_version IS NOT NULL"),
+    }
+    for table, (witness, condition) in implied_by.items():
+        if records.version(table) is None and records.rows(witness, condition, limit=1):
+            return f"{table.TABLE} is missing from {root}, although runs that wrote to it are on record."
     return None
 
 

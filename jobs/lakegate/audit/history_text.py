@@ -9,13 +9,13 @@ from lakegate.reports.escaping import one_line
 from lakegate.reports.run_text import label, run_lines
 from lakegate.reports.text_table import text_table_lines
 from lakegate.results import Status
-from lakegate.results.history import RunRecord, RunSummary, TableRun
+from lakegate.results.history import RunRecord, RunSubject, RunSummary, TableRun
 from lakegate.wording import counted, listed
 
 _DONE = ("DONE     ", "dim")
 
 
-def runs_lines(runs: Sequence[RunSummary], tables: Mapping[str, Sequence[str]]) -> Iterator[Text]:
+def runs_lines(runs: Sequence[RunSummary], subjects: Mapping[str, RunSubject]) -> Iterator[Text]:
     rows = [
         [
             f"{run.started_at:%Y-%m-%d %H:%M}",
@@ -23,14 +23,15 @@ def runs_lines(runs: Sequence[RunSummary], tables: Mapping[str, Sequence[str]]) 
             run.kind,
             f"{run.parent.provider} {run.parent.pipeline}" if run.parent else run.trigger,
             round((run.finished_at - run.started_at).total_seconds()),
-            listed(tables[run.run_id], most=2) or None,
+            subjects[run.run_id].batch_id,
+            listed(subjects[run.run_id].tables, most=2) or None,
         ]
         for run in runs
     ]
     # A discard, a purge or housekeeping runs no checks, so it shows as DONE and not as SKIPPED.
     statuses = [run.status if run.kind == "check" or run.tables or run.errors else None for run in runs]
     return _labelled(
-        statuses, text_table_lines(["started (UTC)", "run", "kind", "started by", "seconds", "tables"], rows)
+        statuses, text_table_lines(["started (UTC)", "run", "kind", "started by", "seconds", "batch", "tables"], rows)
     )
 
 
@@ -40,6 +41,7 @@ def table_lines(runs: Sequence[TableRun], with_messages: bool) -> Iterator[Text]
             f"{run.started_at:%Y-%m-%d %H:%M}",
             run.run_id[:8],
             run.kind,
+            run.batch_id,
             run.delta_version,
             run.rows,
             run.contract_version,
@@ -47,7 +49,8 @@ def table_lines(runs: Sequence[TableRun], with_messages: bool) -> Iterator[Text]
         ]
         for run in runs
     ]
-    headings = ["started (UTC)", "run", "kind", "version", "rows", "contract", "found" if with_messages else "checks"]
+    headings = ["started (UTC)", "run", "kind", "batch", "version", "rows", "contract"]
+    headings.append("found" if with_messages else "checks")
     return _labelled([run.status for run in runs], text_table_lines(headings, rows))
 
 

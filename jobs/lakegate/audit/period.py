@@ -7,10 +7,7 @@ from typing import NamedTuple
 
 from lakegate.contracts.scalars import as_utc
 from lakegate.errors import UsageError
-from lakegate.evidence.records import Records, among, between, equal
-from lakegate.evidence.tables import NOT_PULL_REQUEST, RunRow
-from lakegate.lakehouse.quoting import all_of
-from lakegate.results.run import PULL_REQUEST
+from lakegate.evidence.records import between
 
 
 class Period(NamedTuple):
@@ -30,13 +27,5 @@ def period(first: str | None, last: str | None) -> Period:
         with suppress(OverflowError):
             end += timedelta(days=1)
     if end <= start:
-        raise UsageError(f"--to {last} is not after --from {first}.")
+        raise UsageError(f"The end, {last}, is not after the start, {first}.")
     return Period(start, end)
-
-
-def production_results(records: Records, period: Period) -> str:
-    """A SQL condition for the period's results, without those of pull requests' runs."""
-    # Results of format 1 have no trigger of their own, and an audit reaches back to them.
-    wanted = all_of([period.of(), equal(trigger=PULL_REQUEST)])
-    proposed = [row["run_id"] for row in records.query(RunRow, f"SELECT run_id FROM records WHERE {wanted}")]
-    return all_of([period.of(), NOT_PULL_REQUEST, f"trigger IS NOT NULL OR NOT ({among('run_id', proposed)})"])

@@ -15,12 +15,13 @@ def trace_back(versions: Versions, start: VersionWrite) -> Trace:
     while level:
         # A query costs much the same however many versions it asks for, so each level makes one.
         reads = list({read for written, path in level for read in _reads(written, path)})
-        behind = dict(zip(reads, versions.behind(reads), strict=True))
+        behind: dict[VersionRead | None, VersionWrite] = dict(zip(reads, versions.behind(reads), strict=True))
         versions.of_runs([run_id for written, _ in level for run_id in written.replayed_runs])
         next_level = []
         for written, path in level:
-            inputs = []
-            for read, source in _inputs(versions, written, behind):
+            step, inputs = versions.step(written), []
+            sources = [behind.get(_read(written, source)) for source in written.sources]
+            for read, source in zip(step.inputs, [*sources, *versions.replayed(written)], strict=True):
                 if source and _key(source) not in indexes:
                     indexes[_key(source)] = len(indexes)
                     next_level.append((source, path | {source.table}))
@@ -28,32 +29,20 @@ def trace_back(versions: Versions, start: VersionWrite) -> Trace:
             # A write that is not in the ledger is itself a gap, so the gaps before it add nothing.
             commit = written.commit if written.attempt else None
             gaps = versions.commits(written.table).outside_before(commit.version) if commit else []
-            steps.append(replace(versions.step(written), inputs=tuple(inputs), earlier_gaps=tuple(gaps)))
+            steps.append(replace(step, inputs=tuple(inputs), earlier_gaps=tuple(gaps)))
         level = next_level
     return Trace(
         direction="back", table=start.table, version=start.version, steps=tuple(steps), notes=tuple(versions.notes)
     )
 
 
-def _reads(written: VersionWrite, path: frozenset[str]) -> list[VersionRead]:
-    """Returns the versions that a write read. A table that feeds itself is followed only once, not to its start."""
-    return [
-        VersionRead(edge.source, edge.version, written.at)
-        for edge in written.sources
-        if edge.version is not None and written.at and edge.source not in path
-    ]
+def _read(written: VersionWrite, source: Input) -> VersionRead | None:
+    return VersionRead(source.table, source.version, written.at) if source.version is not None and written.at else None
 
 
-def _inputs(
-    versions: Versions, written: VersionWrite, behind: dict[VersionRead, VersionWrite]
-) -> Iterator[tuple[Input, VersionWrite | None]]:
-    for edge in written.sources:
-        source = None
-        if edge.version is not None and written.at:
-            source = behind.get(VersionRead(edge.source, edge.version, written.at))
-        yield Input(table=edge.source, version=edge.version, how=edge.how), source
-    for origin in map(VersionWrite.by, versions.of_runs(written.replayed_runs).values()):
-        yield Input(table=origin.table, version=origin.version, how="held"), origin
+def _reads(written: VersionWrite, path: frozenset[str]) -> Iterator[VersionRead]:
+    """The versions that a write read. A table that feeds itself is followed only once, not to its start."""
+    return filter(None, (_read(written, source) for source in written.sources if source.table not in path))
 
 
 def _key(written: VersionWrite) -> tuple[object, ...]:

@@ -7,7 +7,7 @@ import heapq
 from bisect import bisect_right
 from collections import defaultdict
 from datetime import UTC, datetime
-from itertools import count, takewhile
+from itertools import count
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -57,9 +57,7 @@ class _ForwardTrace:
         self._queue: list[tuple[datetime, int, VersionWrite]] = []
         self._arrivals = count()
 
-        published = versions.between(start.at)
-        self._recorded = {written.attempt.id for written in published if written.attempt}
-        for written in published:
+        for written in versions.between(start.at):
             # With no time to start from, the table's earlier versions are among them.
             if written.table != start.table or start.at or (written.version or 0) > (start.version or 0):
                 self._enqueue(written, after=start.at)
@@ -79,7 +77,7 @@ class _ForwardTrace:
 
     def _feeding(self, written: VersionWrite) -> list[Input]:
         """Returns the inputs that hold traced rows. A write that is not in the ledger has its declared lineage."""
-        inputs = [Input(table=edge.source, version=edge.version, how=edge.how) for edge in written.sources]
+        inputs = written.sources
         if written.attempt is None:
             declared = self._versions.metadata.lineage.upstream.get(written.table, ())
             inputs = [Input(table=table, version=None, how="declared") for table in declared]
@@ -131,10 +129,8 @@ class _ForwardTrace:
         if table in self._watched:
             return
         self._watched.add(table)
-        commits = list(takewhile(lambda commit: commit.at > since, self._versions.commits(table).back_from()))
-        for commit in reversed(commits):
-            if commit.changes_rows and commit.run_id not in self._recorded:
-                self._enqueue(VersionWrite(table, commit.version, commit), after=since)
+        for written in self._versions.unrecorded(table, since):
+            self._enqueue(written, after=since)
 
     def _enqueue(self, written: VersionWrite, after: datetime | None) -> None:
         if written.at and (after is None or written.at > after):

@@ -1,21 +1,31 @@
 """Finds who wrote a version of a table: its Delta history names the run, and the ledger says what that run did."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import NamedTuple
 
 from lakegate.audit.stored_contracts import StoredContracts
 from lakegate.contracts import Metadata
 from lakegate.contracts.names import is_folder, named_table
 from lakegate.errors import LakegateError, UsageError
+from lakegate.evidence.environment import EnvironmentRecords
 from lakegate.evidence.records import Records, among, between, equal
 from lakegate.evidence.tables import PublicationRow
+from lakegate.lakehouse.quoting import all_of
 from lakegate.publishing.attempt import Attempt, AttemptKind, AttemptStep, read_attempt
 from lakegate.publishing.history import Commit, History
 from lakegate.quarantine.schema import State
-from lakegate.results import Edge, trace
-from lakegate.results.trace import Job, Origin
+from lakegate.results.trace import Input, Job, Origin, TraceStep
 from lakegate.wording import did_you_mean
+
+_WROTE_A_VERSION = all_of(
+    [
+        among("state", (AttemptStep.COMMITTED, AttemptStep.OBSERVED)),
+        among("kind", (AttemptKind.PUBLISH, AttemptKind.REPLAY)),
+        "delta_version IS NOT NULL",
+    ]
+)
 
 
 class VersionRead(NamedTuple):
@@ -49,11 +59,12 @@ class VersionWrite(NamedTuple):
         return Origin.FILES if self.version is None else Origin.UNKNOWN
 
     @property
-    def sources(self) -> list[Edge]:
+    def sources(self) -> list[Input]:
         """The inputs that its rows were made from, without the tables that only a check consulted."""
         if self.attempt is None or self.attempt.run.kind != AttemptKind.PUBLISH:
             return []
-        return [edge for table in self.attempt.run.tables for edge in table.inputs if edge.role == "input"]
+        edges = (edge for table in self.attempt.run.tables for edge in table.inputs if edge.role == "input")
+        return [Input(table=edge.source, version=edge.version, how=edge.how) for edge in edges]
 
     @property
     def replayed_runs(self) -> list[str]:
@@ -70,7 +81,7 @@ class VersionWrite(NamedTuple):
 class Versions:
     """Traces still work after retention, which keeps the ledger's committed entries, each with its whole run."""
 
-    def __init__(self, records: Records, metadata: Metadata) -> None:
+    def __init__(self, records: EnvironmentRecords, metadata: Metadata) -> None:
         self.metadata = metadata
         self.contracts = StoredContracts(records, metadata.payload)
         self.notes: list[str] = []
@@ -124,7 +135,8 @@ class Versions:
 
     def of_runs(self, run_ids: Collection[str]) -> dict[str, Attempt]:
         if unread := set(run_ids) - self._attempts.keys():
-            self.published(among("run_id", unread))
+            # These ids come from the tables themselves, so they count whichever environment recorded them.
+            self._read_attempts(self._records.shared, among("run_id", unread))
         return {run_id: self._attempts[run_id] for run_id in run_ids if run_id in self._attempts}
 
     def between(self, start: datetime | None, end: datetime | None = None) -> list[VersionWrite]:
@@ -132,15 +144,27 @@ class Versions:
 
     def published(self, *conditions: str) -> list[Attempt]:
         """The publications and replays that wrote a version, the oldest first."""
-        committed = [
-            among("state", (AttemptStep.COMMITTED, AttemptStep.OBSERVED)),
-            among("kind", (AttemptKind.PUBLISH, AttemptKind.REPLAY)),
-        ]
-        wanted = " AND ".join([*committed, "delta_version IS NOT NULL", *conditions])
-        rows = self._records.stream(PublicationRow, f"SELECT attempt FROM records WHERE {wanted} ORDER BY recorded_at")
-        attempts = {attempt.id: attempt for attempt in (read_attempt(row["attempt"]) for row in rows)}
-        self._attempts |= attempts
-        return list(attempts.values())
+        return self._read_attempts(self._records, *conditions)
+
+    def latest_publications(self) -> list[VersionWrite]:
+        """Each table's last publication that wrote a version. A blocked batch feeds nothing."""
+        rows = self._records.stream(
+            PublicationRow,
+            "SELECT last_value(run_id ORDER BY recorded_at) AS run_id FROM records "
+            f"WHERE {_WROTE_A_VERSION} AND {equal(kind=AttemptKind.PUBLISH)} GROUP BY table_name ORDER BY table_name",
+        )
+        return list(map(VersionWrite.by, self.of_runs([row["run_id"] for row in rows]).values()))
+
+    def unrecorded(self, table: str, since: datetime) -> list[VersionWrite]:
+        """The table's changes from that time on that are not in the ledger, the oldest first."""
+        commits = takewhile(lambda commit: commit.at >= since, self.commits(table).back_from())
+        changes = [commit for commit in commits if commit.changes_rows][::-1]
+        recorded = self.of_runs([commit.run_id for commit in changes if commit.run_id])
+        return [VersionWrite(table, commit.version, commit) for commit in changes if commit.run_id not in recorded]
+
+    def replayed(self, written: VersionWrite) -> list[VersionWrite]:
+        """The publications that had rejected a replay's rows."""
+        return list(map(VersionWrite.by, self.of_runs(written.replayed_runs).values()))
 
     def commits(self, table: str) -> History:
         if table not in self._commits:
@@ -152,19 +176,35 @@ class Versions:
             self._commits[table] = History.of(stored)
         return self._commits[table]
 
-    def step(self, written: VersionWrite) -> trace.TraceStep:
-        """Describe one version as a step of a trace, without its links to other steps."""
+    def steps(self, writes: Sequence[VersionWrite]) -> list[TraceStep]:
+        """`step` for many versions, with one query for all their contracts and one for what they replayed."""
+        attempts = (written.attempt for written in writes if written.attempt)
+        self.contracts.load({attempt.run.payload_hash for attempt in attempts if attempt.run.payload_hash})
+        self.of_runs([run_id for written in writes for run_id in written.replayed_runs])
+        return list(map(self.step, writes))
+
+    def step(self, written: VersionWrite) -> TraceStep:
+        """Describe one version and its direct inputs, as a step of a trace that has no links to other steps yet."""
+        held = (Input(table=origin.table, version=origin.version, how="held") for origin in self.replayed(written))
         undeclared, unobserved = self._differences(written)
-        return trace.TraceStep(
+        return TraceStep(
             table=written.table,
             version=written.version,
             origin=written.origin,
             written_at=written.at,
             operation=written.commit.operation if written.commit else None,
             job=_job(written.attempt) if written.attempt else None,
+            inputs=(*written.sources, *held),
             undeclared=undeclared,
             unobserved=unobserved,
         )
+
+    def _read_attempts(self, records: Records, *conditions: str) -> list[Attempt]:
+        wanted = all_of([_WROTE_A_VERSION, *conditions])
+        rows = records.stream(PublicationRow, f"SELECT attempt FROM records WHERE {wanted} ORDER BY recorded_at")
+        attempts = {attempt.id: attempt for attempt in (read_attempt(row["attempt"]) for row in rows)}
+        self._attempts |= attempts
+        return list(attempts.values())
 
     def _differences(self, written: VersionWrite) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The undeclared and the unobserved inputs, compared with the lineage file that the job ran with."""
@@ -174,8 +214,9 @@ class Versions:
         if not any(lineage.downstream for lineage in files):
             return (), ()
         declared = {source for lineage in files for source in lineage.upstream.get(written.table, ())}
-        read = {edge.source for edge in written.sources if edge.how != "declared" or edge.version is not None}
-        undeclared = [each for each in read - {written.table} if not any(is_within(each, it) for it in declared)]
+        read = {source.table for source in written.sources if source.was_read}
+        unknown = (each for each in read - {written.table} if not enclosing(each, declared))
+        undeclared = {enclosing(each, self.metadata.contracts) or each for each in unknown}
         unobserved = [each for each in declared if not any(is_within(it, each) for it in read)]
         return tuple(sorted(undeclared)), tuple(sorted(unobserved))
 
@@ -183,6 +224,11 @@ class Versions:
 def is_within(name: str, whole: str) -> bool:
     """A job often reads one day's file of the folder that a contract names."""
     return name == whole or (is_folder(whole) and name.startswith(f"{whole}/"))
+
+
+def enclosing(name: str, known: Iterable[str]) -> str | None:
+    """The name itself if it is known, or else the innermost known folder that it is in."""
+    return max((each for each in known if is_within(name, each)), key=len, default=None)
 
 
 def _job(attempt: Attempt) -> Job:

@@ -10,7 +10,7 @@ from lakegate.cli.options import contracts_option, env_option, format_option, la
 from lakegate.cli.output import print_json, print_lines, progress
 from lakegate.contracts import load_metadata
 from lakegate.errors import LakegateError
-from lakegate.evidence.access import located_environment, open_records
+from lakegate.evidence.access import open_environment
 from lakegate.reports.escaping import one_line
 from lakegate.reports.text_table import text_table_lines
 
@@ -62,10 +62,9 @@ def evidence(
         f"evidence-{chosen_period.start.date()}-to-{(chosen_period.end - timedelta.resolution).date()}"
     )
     metadata = load_metadata(contracts)
-    records = open_records(metadata, env, lakehouse)
-    env, _ = located_environment(metadata, env, lakehouse)
+    records = open_environment(metadata, env, lakehouse)
     progress("Reading the evidence...")
-    manifest, sha256, sections = write_evidence(records, metadata, chosen_period, folder, env=env, samples=samples)
+    manifest, sha256, sections = write_evidence(records, metadata, chosen_period, folder, samples=samples)
     if output_format == "json":
         print_json(manifest.to_dict() | {"folder": str(folder), "manifest_sha256": sha256})
     else:

@@ -12,8 +12,8 @@ from lakegate.cli.output import print_json, print_lines, progress
 from lakegate.contracts import load_metadata
 from lakegate.contracts.names import named_table
 from lakegate.errors import UsageError
-from lakegate.evidence.access import open_records
-from lakegate.evidence.history import recent_runs, tables_of
+from lakegate.evidence.access import open_environment
+from lakegate.evidence.history import recent_runs, subjects_of
 from lakegate.results import Status
 
 
@@ -21,6 +21,7 @@ from lakegate.results import Status
 @click.argument("table", required=False)
 @click.option("--run", "run_id", metavar="ID", help="Show one run in full. The start of its id is enough.")
 @click.option("--check", metavar="NAME", help="With a TABLE: show what this one check found in each run.")
+@click.option("--batch-id", metavar="ID", help="Only the runs of this batch.")
 @click.option("--parent", metavar="ID", help="Only the runs that this pipeline run started.")
 @click.option(
     "--status",
@@ -41,6 +42,7 @@ def history(
     table: str | None,
     run_id: str | None,
     check: str | None,
+    batch_id: str | None,
     parent: str | None,
     status: str | None,
     kind: str | None,
@@ -60,9 +62,10 @@ def history(
     Examples:
       lakegate history --status failed --env prod
       lakegate history silver.orders --check min:amount --from 2026-12-01 --env prod
+      lakegate history --batch-id 2026-12-24 --env prod
       lakegate history --run 3f9c2ab4 --env prod
     """
-    if run_id is not None and any((table, check, parent, status, kind, first, last)):
+    if run_id is not None and any((table, check, batch_id, parent, status, kind, first, last)):
         raise UsageError("--run names one run, so it goes with no table and no filter.")
     if (check and table is None) or (parent and table is not None):
         raise UsageError("--check goes with a table, and --parent without one.")
@@ -71,17 +74,18 @@ def history(
             f"A table's history has only checks, publications and replays. Use --kind {kind} without a table."
         )
     since, before = period(first, last)
-    filters: dict[str, Any] = {"limit": limit, "kind": kind, "status": status, "since": since, "before": before}
+    filters: dict[str, Any] = {"limit": limit, "kind": kind, "status": status, "batch_id": batch_id}
+    filters |= {"since": since, "before": before}
     metadata = load_metadata(contracts)
-    records = open_records(metadata, env, lakehouse)
+    records = open_environment(metadata, env, lakehouse)
     if run_id is not None:
         record = run_record(records, run_id)
         fields, lines = record.to_dict(), record_lines(record)
     elif table is None:
         runs = recent_runs(records, parent_run_id=parent, **filters)
-        tables = tables_of(records, runs)
-        fields = {"format": 1, "runs": [_plain(run) | {"tables": tables[run.run_id]} for run in runs]}
-        lines = runs_lines(runs, tables)
+        subjects = subjects_of(records, runs)
+        fields = {"format": 1, "runs": [_plain(run) | _plain(subjects[run.run_id]) for run in runs]}
+        lines = runs_lines(runs, subjects)
     else:
         table = named_table(table)
         results = runs_of_table(records, metadata, table, check, **filters)

@@ -10,7 +10,7 @@ from lakegate.cli.options import contracts_option, env_option, format_option, la
 from lakegate.cli.output import print_json, print_lines
 from lakegate.contracts import load_metadata
 from lakegate.contracts.names import named_table
-from lakegate.evidence.access import open_records
+from lakegate.evidence.access import open_environment
 
 
 @click.command()
@@ -38,7 +38,7 @@ def trace(
       lakegate trace silver.orders --version 12 --forward --env prod
     """
     metadata = load_metadata(contracts)
-    versions = Versions(open_records(metadata, env, lakehouse), metadata)
+    versions = Versions(open_environment(metadata, env, lakehouse), metadata)
     found = (trace_forward if forward else trace_back)(versions, versions.named(named_table(table), version))
     if output_format == "json":
         print_json(found.to_dict())

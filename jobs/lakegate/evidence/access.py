@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from lakegate.config.settings import Environment, Location
 from lakegate.contracts import Metadata
 from lakegate.errors import UsageError
+from lakegate.evidence.environment import EnvironmentRecords
 from lakegate.evidence.reader import DeltaReader
 from lakegate.evidence.records import Records
 from lakegate.lakehouse.locations import choose_environment, is_url, root_of
@@ -44,6 +45,13 @@ def open_records(
         return records_in_onelake((connect or default_connection)(), metadata, environment)
     resolver = TableResolver(metadata, environment)
     return Records(DeltaReader(resolver), resolver)
+
+
+def open_environment(
+    metadata: Metadata, env: str | None, lakehouse: str | None, connect: Callable[[], Connection] | None = None
+) -> EnvironmentRecords:
+    """Like `open_records`, but without the runs of other environments."""
+    return EnvironmentRecords(open_records(metadata, env, lakehouse, connect), metadata)
 
 
 def _is_remote(location: Location) -> bool:

@@ -4,16 +4,19 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from msgspec import convert
 from msgspec.structs import replace
 
 from lakegate.errors import UsageError
 from lakegate.evidence.records import Records, among, between, equal
-from lakegate.evidence.tables import NOT_PULL_REQUEST, DispositionRow, LineageRow, ResultRow, RunRow
-from lakegate.lakehouse.quoting import all_of
+from lakegate.evidence.search import matching, of_batch, with_status
+from lakegate.evidence.tables import NOT_PULL_REQUEST, LineageRow, PublicationRow, ResultRow, RunRow
+from lakegate.lakehouse.quoting import all_of, any_of
 from lakegate.results import CheckResult, Edge, ParentRun, Run, Status, TableResult, housekeeping
-from lakegate.results.history import RunSummary, TableRun
+from lakegate.results.history import RunSubject, RunSummary, TableRun
+from lakegate.results.run import PULL_REQUEST
 from lakegate.wording import listed
 
 
@@ -23,6 +26,8 @@ def recent_runs(
     limit: int = 20,
     kind: str | None = None,
     status: str | None = None,
+    batch_id: str | None = None,
+    search: str = "",
     parent_provider: str | None = None,
     parent_pipeline: str | None = None,
     parent_run_id: str | None = None,
@@ -31,23 +36,28 @@ def recent_runs(
     pull_requests: bool = True,
 ) -> list[RunSummary]:
     parent = equal(parent_provider=parent_provider, parent_pipeline=parent_pipeline, parent_run_id=parent_run_id)
-    conditions = [equal(kind=kind, status=status), parent, between("started_at", since, before)]
+    scope = all_of([equal(kind=kind), between("started_at", since, before)])
+    conditions = [scope, parent, of_batch(records, batch_id, scope), matching(records, search, scope)]
+    conditions += [with_status(records, status, scope)]
     conditions += [] if pull_requests else [NOT_PULL_REQUEST]
     return [_summary(RunRow(**row)) for row in records.newest(RunRow, "*", *conditions, limit=limit)]
 
 
-def tables_of(records: Records, runs: Sequence[RunSummary]) -> dict[str, list[str]]:
-    """The tables of each run, by run id, with the worst status first."""
-    own = _of_runs({run.run_id: run.started_at for run in runs})
-    rows = records.query(ResultRow, f"SELECT DISTINCT run_id, table_name, table_status FROM records WHERE {own}")
+def subjects_of(records: Records, runs: Sequence[RunSummary]) -> dict[str, RunSubject]:
+    """The tables and the batch of each run, by run id."""
+    starts = {run.run_id: run.started_at for run in runs}
+    columns = "run_id, kind, trigger, table_name, table_status, batch_id"
+    rows = records.query(ResultRow, f"SELECT DISTINCT {columns} FROM records WHERE {_of_runs(starts)}")
     rows.sort(key=lambda row: (-Status(row["table_status"]).rank, row["table_name"]))
-    # A discard or a purge checks nothing.
-    disposals = among("run_id", {run.run_id for run in runs if not run.tables})
-    rows += records.query(DispositionRow, f"SELECT DISTINCT run_id, table_name FROM records WHERE {disposals}")
-    tables: dict[str, list[str]] = {run.run_id: [] for run in runs}
+    # A discard or a purge checks nothing, so only the ledger has its table.
+    incomplete = [run.run_id for run in runs if not run.tables and run.kind != "check"]
+    incomplete += [row["run_id"] for row in rows if _lacks_batch_id(row["kind"], row["trigger"])]
+    rows += _ledger_subjects(records, {run_id: starts[run_id] for run_id in incomplete})
+    tables: dict[str, dict[str, None]] = {run_id: {} for run_id in starts}
     for row in rows:
-        tables[row["run_id"]].append(row["table_name"])
-    return tables
+        tables[row["run_id"]][row["table_name"]] = None
+    batch_ids = {row["run_id"]: row["batch_id"] for row in rows}
+    return {run_id: RunSubject(tables=tuple(own), batch_id=batch_ids.get(run_id)) for run_id, own in tables.items()}
 
 
 def table_history(
@@ -58,30 +68,39 @@ def table_history(
     limit: int = 20,
     kind: str | None = None,
     status: str | None = None,
+    batch_id: str | None = None,
     since: datetime | None = None,
     before: datetime | None = None,
 ) -> list[TableRun]:
     """A table's checks and publications, each with all its results, or only with the result of `check`."""
-    wanted = [equal(table_name=table, kind=kind), NOT_PULL_REQUEST, between("started_at", since, before)]
+    scope = all_of([equal(table_name=table, kind=kind), between("started_at", since, before)])
+    wanted = [scope, NOT_PULL_REQUEST, of_batch(records, batch_id, scope)]
     if check is None:
-        wanted.append(equal(table_status=status))
+        # A table with both a failed check and one with no verdict has the status `error`.
+        has_status = any_of([equal(table_status=status), equal(status=status) if status == Status.FAILED else None])
     else:
-        wanted += [f"lower(check_name) = lower({records.reader.literal(check)})", equal(status=status)]
-    runs = records.newest(ResultRow, "run_id, started_at", *wanted, limit=limit)
-    rows = records.rows(ResultRow, *wanted, _of_runs({run["run_id"]: run["started_at"] for run in runs}))
-    return _table_runs(rows if check is None else (replace(row, table_status=row.status) for row in rows))
+        wanted.append(f"lower(check_name) = lower({records.reader.literal(check)})")
+        has_status = equal(status=status)
+    runs = records.newest(ResultRow, "run_id, started_at", *wanted, has_status, limit=limit)
+    found = results_of(records, {run["run_id"]: run["started_at"] for run in runs}, *wanted)
+    return found if check is None else [replace(run, status=run.checks[0].status) for run in found]
 
 
-def latest_statuses(records: Records, *, kind: str | None = None) -> dict[str, TableRun]:
-    """Each table's latest check or publication, by name."""
-    wanted = all_of([equal(kind=kind), NOT_PULL_REQUEST])
-    latest = f"SELECT table_name, max(started_at) FROM records WHERE {wanted} GROUP BY 1"
-    rows = records.query(
-        ResultRow,
-        f"SELECT records.* FROM records JOIN ({latest}) AS latest(name, moment) "
-        f"ON table_name = name AND started_at = moment WHERE {wanted}",
-    )
-    return {run.table: run for run in sorted(_table_runs(ResultRow(**row) for row in rows), key=lambda run: run.table)}
+def results_of(records: Records, starts: Mapping[str, datetime], *conditions: str | None) -> list[TableRun]:
+    """Each table's results in the runs with these ids and start times."""
+    rows = records.rows(ResultRow, _of_runs(starts), *conditions)
+    incomplete = {row.run_id: row.started_at for row in rows if _lacks_batch_id(row.kind, row.trigger)}
+    batch_ids = {row["run_id"]: row["batch_id"] for row in _ledger_subjects(records, incomplete)}
+    return [replace(run, batch_id=batch_ids.get(run.run_id, run.batch_id)) for run in _table_runs(rows)]
+
+
+def production_results(records: Records, since: datetime | None, before: datetime | None) -> str:
+    """A SQL condition for the results of that time, without those of pull requests' runs."""
+    # Results of format 1 have no trigger of their own.
+    period = between("started_at", since, before)
+    sql = f"SELECT run_id FROM records WHERE {all_of([period, equal(trigger=PULL_REQUEST)])}"
+    proposed = [row["run_id"] for row in records.stream(RunRow, sql)]
+    return all_of([period, NOT_PULL_REQUEST, f"trigger IS NOT NULL OR NOT ({among('run_id', proposed)})"])
 
 
 def find_run(records: Records, run_id: str) -> Run | None:
@@ -123,7 +142,7 @@ def named_run(records: Records, start: str) -> Run:
     if len(run_ids) > 1 and start not in run_ids:
         raise UsageError(f"{start} could mean the run {listed(run_ids, 'or', most=3)}.")
     if not run_ids or (run := find_run(records, run_ids[0])) is None:
-        raise UsageError(f"No run {start} is on record.")
+        raise UsageError(f"No run {start} is on record. A run is recorded when it ends.")
     return run
 
 
@@ -131,6 +150,16 @@ def removed_before(records: Records) -> datetime | None:
     """The latest cutoff before which housekeeping has removed records."""
     removals = records.rows(RunRow, equal(kind=housekeeping.KIND))
     return max((datetime.fromisoformat(json.loads(row.parameters)["removed_before"]) for row in removals), default=None)
+
+
+def _ledger_subjects(records: Records, starts: Mapping[str, datetime]) -> list[dict[str, Any]]:
+    sql = f"SELECT DISTINCT run_id, table_name, batch_id FROM records WHERE {_of_runs(starts)}"
+    return records.query(PublicationRow, sql) if starts else []
+
+
+def _lacks_batch_id(kind: str, trigger: str | None) -> bool:
+    """Results of format 1 have neither a trigger nor a batch id."""
+    return kind != "check" and trigger is None
 
 
 def _run_ids_starting(records: Records, start: str) -> list[str]:
@@ -178,6 +207,7 @@ def _table_runs(rows: Iterable[ResultRow]) -> list[TableRun]:
             table=group[0].table_name,
             run_id=group[0].run_id,
             kind=group[0].kind,
+            batch_id=group[0].batch_id,
             started_at=group[0].started_at,
             status=Status(group[0].table_status),
             rows=group[0].table_rows,

@@ -48,13 +48,23 @@ class OpenTable:
     def schema(self) -> TableSchema:
         return TableSchema(dict(type_from_spark(json.loads(self._table.schema().to_json())).children))
 
-    def rows(self, sql: str) -> Iterator[dict[str, Any]]:
+    @property
+    def row_count(self) -> int | None:
+        """From the files' statistics, and so None if any file has none."""
+        with self._redact_errors():
+            counts = self._table.get_add_actions(flatten=True)["num_records"].to_pylist()
+            return None if None in counts else int(self._table.count())
+
+    def rows(self, sql: str, **others: "OpenTable") -> Iterator[dict[str, Any]]:
         """Run SQL in which this table is called `t`, and yield the rows as they arrive."""
         from deltalake import QueryBuilder
 
         # `to_pyarrow_table` can abort the process as it exits, which would change the exit code.
         with self._redact_errors():
-            for batch in QueryBuilder().register("t", self._table).execute(sql):
+            engine = QueryBuilder()
+            for name, each in {"t": self, **others}.items():
+                engine.register(name, each._table)
+            for batch in engine.execute(sql):
                 yield from batch.to_struct_array().to_pylist()
 
     def history(self) -> Iterator[dict[str, Any]]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from lakegate.evidence.base import EvidenceTables
-from lakegate.evidence.reader import DeltaReader, OpenTable
+from lakegate.evidence.reader import DeltaReader, OpenTable, UnreadableTable
 from lakegate.evidence.tables import Row
 from lakegate.lakehouse.quoting import all_of
 from lakegate.lakehouse.resolver import TableResolver
@@ -31,8 +31,25 @@ class Records(EvidenceTables):
         """Like `query`, but yields the rows as they arrive."""
         if (stored := self._open(table)) is None:
             return iter(())
-        columns = ", ".join(table.select_list(stored.schema.columns, self.reader.identifier))
-        return stored.rows(f"WITH records AS (SELECT {columns} FROM t) {sql}")
+        return stored.rows(f"WITH records AS ({self._select(table, 't')}) {sql}")
+
+    def join(self, sql: str, **relations: tuple[type[Row], str]) -> list[dict[str, Any]]:
+        """Run SQL over several tables, each named and given with a condition. `sql` continues a WITH clause."""
+        stored = {table.TABLE: found for table, _ in relations.values() if (found := self._open(table))}
+        if not stored:
+            return []
+        clauses = ", ".join(
+            f"{name} AS (SELECT * FROM ({self._select(table, table.TABLE)}) WHERE {condition})"
+            for name, (table, condition) in relations.items()
+        )
+        first, *others = stored.values()
+        try:
+            return list(first.rows(f"WITH {clauses}, {sql}", **stored))
+        except UnreadableTable:
+            # The error blames the first table. One of the others, read alone, may own up instead.
+            for each in others:
+                list(each.rows("SELECT max(length(run_id)) FROM t"))
+            raise
 
     def append(self, rows: Sequence[Row]) -> None:
         from lakegate.evidence.writers.deltalake import append_with_deltalake  # Most commands only read.
@@ -40,7 +57,7 @@ class Records(EvidenceTables):
         append_with_deltalake(self.resolver, rows, self.reader.storage_options)
         self._tables.pop(type(rows[0]), None)
 
-    def newest(self, table: type[Row], columns: str, *conditions: str, limit: int) -> list[dict[str, Any]]:
+    def newest(self, table: type[Row], columns: str, *conditions: str | None, limit: int) -> list[dict[str, Any]]:
         """The distinct rows with the latest `started_at`, which must be among `columns`.
 
         Every run adds a file, and opening them all is slow. So this queries ever longer time ranges, whose statistics
@@ -67,6 +84,16 @@ class Records(EvidenceTables):
         """The Delta version that is being read."""
         stored = self._open(table)
         return stored.version if stored else None
+
+    def cache_key(self, *tables: type[Row]) -> object:
+        """It changes with the tables' rows. A version alone can repeat in a table that was created again."""
+        return [stored and (stored.id, stored.version) for stored in map(self._open, tables)]
+
+    def _select(self, table: type[Row], name: str) -> str:
+        """A query for every current column of the table that is registered under `name`, even if it does not exist."""
+        stored = self._open(table)
+        columns = ", ".join(table.select_list(stored.schema.columns if stored else (), self.reader.identifier))
+        return f"SELECT {columns} FROM {name}" if stored else f"SELECT {columns} WHERE false"
 
     def _open(self, table: type[Row]) -> OpenTable | None:
         if table not in self._tables:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from lakegate.evidence.records import Records, among
-from lakegate.evidence.tables import NOT_PULL_REQUEST, LineageRow, PublicationRow, ResultRow, Row
+from lakegate.evidence.tables import NOT_PULL_REQUEST, PublicationRow, ResultRow
 from lakegate.results import Status
 
 
@@ -13,11 +13,6 @@ class TableOutcome(NamedTuple):
     run_id: str
     started_at: datetime
     status: Status
-
-
-def extent(records: Records, table: type[Row]) -> object:
-    """A cache key that changes with the table's rows. The version alone can repeat in a recreated table."""
-    return records.version(table), records.newest(table, "started_at", limit=1)
 
 
 def recent_outcomes(records: Records, tables: Collection[str], limit: int) -> dict[str, list[TableOutcome]]:
@@ -32,15 +27,6 @@ def recent_outcomes(records: Records, tables: Collection[str], limit: int) -> di
     return outcomes
 
 
-def latest_inputs(records: Records) -> list[tuple[str, str]]:
-    """Source and target of each input of each table's latest publication."""
-    inputs = "FROM records WHERE role = 'input' AND kind = 'publish'"
-    ranked = f"SELECT source, target, rank() OVER (PARTITION BY target ORDER BY started_at DESC) AS age {inputs}"
-    rows = records.query(LineageRow, f"SELECT DISTINCT source, target FROM ({ranked}) WHERE age = 1 ORDER BY 1, 2")
-    return [(row["source"], row["target"]) for row in rows]
-
-
-def ledger_lengths(records: Records) -> dict[str, int]:
-    """The number of ledger entries of each table that has rejected rows. Held rows change only when it does."""
-    sql = "SELECT table_name, count(*) AS steps FROM records GROUP BY 1 HAVING max(rejected) > 0"
-    return {row["table_name"]: row["steps"] for row in records.query(PublicationRow, sql)}
+def tables_with_rejects(records: Records) -> set[str]:
+    sql = "SELECT DISTINCT table_name FROM records WHERE rejected > 0"
+    return {row["table_name"] for row in records.stream(PublicationRow, sql)}

@@ -36,6 +36,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     generated_at: datetime
     lakegate_version: str
     environment: str | None
+    other_environments: dict[str, int] = {}
+    """The number of runs of each environment that shares the evidence tables. None of them is in the folder."""
     evidence_versions: dict[str, int]
     """The Delta version at which each evidence table was read."""
     omissions: tuple[str, ...]

@@ -26,12 +26,21 @@ class RunSummary(Struct, frozen=True, kw_only=True):
     errors: tuple[str, ...]
 
 
+class RunSubject(Struct, frozen=True, kw_only=True):
+    """What a run was about."""
+
+    tables: tuple[str, ...] = ()
+    """The one with the worst status comes first."""
+    batch_id: str | None = None
+
+
 class TableRun(Struct, frozen=True, kw_only=True):
     """One table's result in one run. In a publication, `rows` is the batch and `delta_version` what was written."""
 
     table: str
     run_id: str
     kind: str
+    batch_id: str | None
     started_at: datetime
     status: Status
     rows: int | None

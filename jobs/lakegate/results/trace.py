@@ -44,6 +44,11 @@ class Input(Struct, frozen=True, kw_only=True):
     step: int | None = None
     """The index in `Trace.steps` of the version whose rows these are, if the trace goes there."""
 
+    @property
+    def was_read(self) -> bool:
+        """A job that declares an input with its version has read it, though Lakegate could not see that."""
+        return self.how != "declared" or self.version is not None
+
 
 class TraceStep(Struct, frozen=True, kw_only=True):
     table: str

@@ -34,9 +34,9 @@ class Shop(Recorder):
         times = {"updated_at": self.now, "started_at": self.now - timedelta(minutes=14), "ended_at": self.now}
         self.store.runs.record(provider, "prod", RunUpdate(pipeline=pipeline, run_id=run_id, state=state, **times))
 
-    def _result(self, table, rows, failing, status):
+    def result(self, table, rows, failing, status):
         """With wording and numbers like those of real checks."""
-        result = super()._result(table, rows, failing, status)
+        result = super().result(table, rows, failing, status)
         return replace(result, checks=tuple(self._lifelike(check, rows) for check in result.checks))
 
     def client(self, **options):

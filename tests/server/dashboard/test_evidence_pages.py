@@ -76,7 +76,7 @@ def test_a_table_shows_its_quarantine_totals(orders):
 
 
 def test_a_table_shows_declared_and_observed_lineage(orders):
-    arrows = {arrow.title.string: "undeclared" in arrow["class"] for arrow in orders.select(".arrow")}
+    arrows = {arrow.title.string.partition(":")[0]: "undeclared" in arrow["class"] for arrow in orders.select(".arrow")}
     assert len(arrows) == 8
     assert {arrow for arrow, is_undeclared in arrows.items() if is_undeclared} == {
         "Files/landing/orders feeds bronze.orders",

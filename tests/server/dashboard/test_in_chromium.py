@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse
 from playwright.sync_api import expect
 
 from lakegate.server.dashboard.rendering import REFRESH_SECONDS
-from tests.server.dashboard.browser import CHROMIUM, chromium, serving
+from tests.server.dashboard.browser import CHROMIUM, serving
 
 pytestmark = [
     pytest.mark.services,
@@ -40,29 +40,9 @@ CUT_OFF = """() => [...document.querySelectorAll("body *:not(.lineage *, .unseen
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
 def address(month):
     with serving(month.app()) as address:
         yield address
-
-
-@pytest.fixture
-def page(browser):
-    """It fails the test for a script's error, a breach of the content policy, or a request beyond loopback."""
-    problems = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("pageerror", problems.append)
-        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or problems.append(sent.url))
-        page.clock.install()
-        yield page
-    assert problems == []
 
 
 def assert_fits(page):

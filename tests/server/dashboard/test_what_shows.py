@@ -9,6 +9,7 @@ from zipfile import ZipFile
 
 import pytest
 import requests
+from deltalake import DeltaTable
 from msgspec.structs import replace
 
 from lakegate.config.orchestration import Provider
@@ -17,8 +18,10 @@ from lakegate.orchestration.store import Store
 from lakegate.results import Edge, ParentRun
 from lakegate.server.app import create_app
 from tests.evidence.recorded import MARKER
+from tests.promises.stored import Stored
 from tests.server.dashboard.client import TOKEN, Client, facts, read, rows, text
 from tests.services.processes import lakegate_server
+from tests.support.sandbox import Sandbox
 
 CHECKOUT = Path(__file__).parents[3]
 MARKUP = """"'><x-tag x-attribute>{{7*7}}&amp;"""
@@ -99,6 +102,45 @@ def test_real_runs_are_shown_and_none_of_their_cells(sandbox):
     ]
     assert facts(pages["/tables/silver.orders"], "#quarantine") == {"Held": "1", "Discarded": "1"}
     assert list(facts(pages[f"/runs/{receipt.run_id}"], "#rows").values()) == ["3", "1", "2", "0"]
+
+
+@pytest.mark.slow
+def test_a_real_load_into_format_1_and_its_replay_and_restore_are_shown(spark, tmp_path):
+    stored = Stored(tmp_path)
+    sandbox, landing = Sandbox(spark, tmp_path), "Files/landing/orders"
+    (sandbox.root / landing).mkdir(parents=True)
+    (sandbox.root / landing / "day.csv").write_text("id\n1\n-2\n-3\n")
+    registry = {landing: {"min_rows": 1}, "shop.items": {"on_fail": "quarantine", "columns": {"id": {"min": 0}}}}
+    lineage = {landing: {"downstream": ["shop.items"]}, "shop.items": {"downstream": []}}
+    lake = sandbox.connect(repr({"tables": registry}), table_lineage=repr({"lineage": lineage}), lakegate="")
+    batch = spark.read.csv(str(sandbox.root / landing / "day.csv"), "id INT", header=True)
+    lake.publish(batch, "shop.items", "append", batch_id="friday", parameters={"batch_id": "not this"})
+    assert sandbox.rows("lakegate_results", "DISTINCT table_name, batch_id", "kind = 'publish'") == [
+        ("shop.items", "friday"),
+        ("silver.orders", None),
+    ]
+    runs = json.loads(sandbox.cli("history", "--kind", "publish", "--format", "json").stdout)["runs"]
+    assert [run["batch_id"] for run in runs] == ["friday", "monday"]
+
+    metadata = load_metadata(stored.contracts)
+    client = Client(
+        create_app(metadata, Store(f"sqlite:///{tmp_path}/store.db", metadata.settings), lakehouse=str(sandbox.root))
+    )
+
+    def shown():
+        page = client.page("/tables/shop.items")
+        return text(page.select_one(".title .state")), *(
+            facts(page)[name] for name in ("Delta version", "Rows", "Held")
+        )
+
+    assert shown() == ("Warned", "0", "1", "2")
+    page = client.page("/tables/shop.items")
+    assert [arrow.title.string for arrow in page.select(".arrow")] == [f"{landing} feeds shop.items: read"]
+    assert (page.select(".remarks"), "0 differences" in sandbox.cli("trace", "shop.items").stdout) == ([], True)
+    lake.replay("shop.items", lambda rows: rows.withColumn("id", -rows.id))
+    assert shown() == ("Passed", "1", "3", "0")
+    DeltaTable(sandbox.path("shop.items")).restore(0)
+    assert shown()[1:] == ("2", "1", "2")
 
 
 @pytest.mark.slow

@@ -6,12 +6,13 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from lakegate.audit.period import Period, production_results
+from lakegate.audit.period import Period
 from lakegate.audit.stored_contracts import StoredContracts
 from lakegate.contracts import Contract, Metadata
 from lakegate.contracts.contract import Change
 from lakegate.contracts.waivers import Waiver
 from lakegate.contracts.writing import registry_yaml
+from lakegate.evidence.history import production_results
 from lakegate.evidence.records import Records, equal
 from lakegate.evidence.tables import NOT_PULL_REQUEST, ResultRow, RunRow
 from lakegate.results import Status
@@ -26,7 +27,7 @@ class ContractSheets:
     def __init__(self, records: Records, stored: StoredContracts, period: Period) -> None:
         self._records = records
         self._stored = stored
-        self._results = production_results(records, period)
+        self._results = production_results(records, *period)
         self._payloads = records.query(
             RunRow,
             "SELECT payload_hash, min(started_at) AS first_used, max(started_at) AS last_used, "

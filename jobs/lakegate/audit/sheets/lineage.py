@@ -1,6 +1,6 @@
-"""Some of the period's publications, each followed back to its sources."""
+"""The direct inputs of every version of the period, and some publications followed back to their sources."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import asdict
@@ -10,23 +10,41 @@ from lakegate.audit.trace_back import trace_back
 from lakegate.audit.trace_text import remarks
 from lakegate.audit.versions import Versions, VersionWrite
 from lakegate.results.evidence_folder import Sheet
-from lakegate.results.trace import Origin, Trace
+from lakegate.results.trace import Origin, Trace, TraceStep
 from lakegate.wording import counted
 
 _JOB = ("run_id", "batch_id", "status", "code_version", "contract_version")
-_COLUMNS = (
-    *("sampled_table", "sampled_version", "table", "version", "origin", "written_at", *_JOB),
-    *("source", "source_version", "how", "remarks"),
-)
+_COLUMNS = ("table", "version", "origin", "written_at", *_JOB, "source", "source_version", "how", "remarks")
 
 
-def sampled_traces(versions: Versions, period: Period, samples: int) -> list[Trace]:
+def inputs(versions: Versions, recorded: Sequence[VersionWrite], tables: Iterable[str], period: Period) -> Sheet:
+    """`recorded` are the period's publications and replays. Other writers' versions of `tables` are listed too."""
+    others = (written for table in tables for written in versions.unrecorded(table, period.start))
+    writes = [*recorded, *(written for written in others if written.at and written.at < period.end)]
+    steps = sorted(versions.steps(writes), key=lambda step: (step.table, step.written_at))
+    gaps, differing = (
+        sum(step.is_gap for step in steps),
+        sum(bool(step.undeclared or step.unobserved) for step in steps),
+    )
+    return Sheet(
+        name="inputs",
+        title="Inputs",
+        about="What each version of the period was directly made from. Of another writer's version, that is not known.",
+        summary=f"{counted(len(steps), 'version')}: {gaps:,} with no recorded run, "
+        f"{differing:,} unlike the declared lineage",
+        needs_attention=bool(differing),
+        columns=_COLUMNS,
+        rows=(row for step in steps for row in _edges(step)),
+    )
+
+
+def sampled_traces(versions: Versions, recorded: Sequence[VersionWrite], samples: int) -> list[Trace]:
     """Trace samples of the final tables, and then of any table that those traces did not reach."""
     published: dict[str, list[VersionWrite]] = {}
-    for written in versions.between(period.start, period.end):
+    for written in recorded:
         if written.origin is Origin.PUBLISH:
             published.setdefault(written.table, []).append(written)
-    sources = {edge.source for writes in published.values() for written in writes for edge in written.sources}
+    sources = {source.table for writes in published.values() for written in writes for source in written.sources}
     traces: list[Trace] = []
     reached: set[str] = set()
     for table in sorted(published, key=lambda table: (table in sources, table)):
@@ -46,8 +64,13 @@ def lineage(traces: Sequence[Trace]) -> Sheet:
         "A gap is a version that Lakegate did not write.",
         summary=f"{counted(len(traces), 'sample')}: {with_gaps:,} with gaps, {differing:,} unlike the declared lineage",
         needs_attention=bool(with_gaps or differing),
-        columns=_COLUMNS,
-        rows=(row for trace in traces for row in _edges(trace)),
+        columns=("sampled_table", "sampled_version", *_COLUMNS),
+        rows=(
+            {"sampled_table": trace.table, "sampled_version": trace.version, **row}
+            for trace in traces
+            for step in trace.steps
+            for row in _edges(step)
+        ),
     )
 
 
@@ -58,9 +81,7 @@ def _spread(writes: list[VersionWrite], samples: int) -> list[VersionWrite]:
     return [writes[place] for place in sorted(places, reverse=True)]
 
 
-def _edges(trace: Trace) -> Iterator[dict[str, Any]]:
-    for step in trace.steps:
-        row = dict.fromkeys(_COLUMNS) | asdict(step) | (asdict(step.job) if step.job else {})
-        row |= {"sampled_table": trace.table, "sampled_version": trace.version, "remarks": remarks(step)}
-        edges = [{"source": each.table, "source_version": each.version, "how": each.how} for each in step.inputs]
-        yield from (row | edge for edge in edges or [{}])
+def _edges(step: TraceStep) -> Iterator[dict[str, Any]]:
+    row = dict.fromkeys(_COLUMNS) | asdict(step) | (asdict(step.job) if step.job else {}) | {"remarks": remarks(step)}
+    edges = [{"source": each.table, "source_version": each.version, "how": each.how} for each in step.inputs]
+    return (row | edge for edge in edges or [{}])

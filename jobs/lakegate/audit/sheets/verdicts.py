@@ -3,7 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from lakegate.audit.period import Period, production_results
+from lakegate.audit.period import Period
+from lakegate.evidence.history import production_results
 from lakegate.evidence.records import Records, equal
 from lakegate.evidence.tables import EventRow, ResultRow, RunRow
 from lakegate.results import Status, worst
@@ -32,7 +33,7 @@ def runs(records: Records, period: Period) -> Sheet:
 
 
 def days(records: Records, period: Period) -> Sheet:
-    wanted = production_results(records, period)
+    wanted = production_results(records, *period)
     found = records.query(
         ResultRow,
         'SELECT table_name AS "table", CAST(started_at AS DATE) AS "day", count(DISTINCT run_id) AS runs, '
@@ -50,7 +51,7 @@ def days(records: Records, period: Period) -> Sheet:
 
 
 def thresholds_and_results(records: Records, period: Period) -> list[Sheet]:
-    wanted = production_results(records, period)
+    wanted = production_results(records, *period)
     counts = ", ".join(f"count(*) FILTER (WHERE status = '{status}') AS \"{status}\"" for status in _WORST_FIRST)
     rows = records.query(
         ResultRow,

@@ -3,20 +3,23 @@
 from starlette.requests import Request
 from starlette.responses import Response
 
-from lakegate.audit.history import CHECK, RUN_KINDS
+from lakegate.audit.health import Health, TableHealth
+from lakegate.audit.history import KINDS_WITH_CHECKS, RUN_KINDS
+from lakegate.audit.period import period
+from lakegate.audit.trace_text import remarks
 from lakegate.contracts import Metadata
 from lakegate.contracts.writing import as_written
-from lakegate.errors import LakegateError
+from lakegate.errors import LakegateError, UsageError
 from lakegate.orchestration.store import Store
 from lakegate.reports.run_summary import worst_first
 from lakegate.results import Status
+from lakegate.results.receipt import rejects_rows
 from lakegate.server.dashboard.lineage_layout import draw_lineage
 from lakegate.server.dashboard.paging import Page, items_needed
-from lakegate.server.dashboard.queries.evidence import EvidenceQueries, EvidenceSnapshot, QuarantineSummary
-from lakegate.server.dashboard.queries.health import Health, TableHealth
+from lakegate.server.dashboard.queries.evidence import EvidenceQueries
 from lakegate.server.dashboard.queries.overview import Overview, overall
 from lakegate.server.dashboard.queries.pipelines import current_warnings
-from lakegate.server.dashboard.queries.table_history import check_lines, figures
+from lakegate.server.dashboard.queries.table_history import check_lines, figures, recorded_version
 from lakegate.server.dashboard.rendering import Renderer
 from lakegate.server.dashboard.routing import Fields
 from lakegate.wording import did_you_mean
@@ -31,14 +34,19 @@ class EvidencePages:
 
     def tables(self, request: Request, query: Fields) -> Response:
         snapshot = self._queries.snapshot()
-        health_by_table, search = snapshot.health_by_table(), query.get("q", "").strip()
+        contracts, search = self._metadata.contracts, query.get("q", "").strip()
+        listed = self._metadata.governed | contracts.keys()
+        health_by_table = {table: each for table, each in snapshot.health_by_table().items() if table in listed}
+        quarantines = snapshot.quarantines(health_by_table)
+        lost = [table for table, each in quarantines.items() if each.is_missing]
         overview = Overview(self._metadata, health_by_table, search)
         health = next((each for each in Health if each == query.get("health")), None)
         page = Page(overview.tables(health), query)
         return self._renderer.page(
             "tables.html",
             request,
-            overall=overall(health_by_table),
+            overall=overall(health_by_table, lost),
+            nothing_recorded=snapshot.nothing_recorded(),
             last_check=snapshot.last_check(),
             warnings=current_warnings(self._store),
             counts=overview.counts,
@@ -47,21 +55,27 @@ class EvidencePages:
             page=page,
             health_by_table=health_by_table,
             lineage=snapshot.lineage(),
-            failing={table for table, each in health_by_table.items() if each.cause and each.cause.status.blocks},
+            failing={table for table, each in health_by_table.items() if each.health.is_failing},
             outcomes=snapshot.outcomes(page.items),
-            held=snapshot.held_rows(page.items),
+            quarantines=quarantines,
+            lost=lost,
         )
 
     def table(self, request: Request, query: Fields) -> Response:
         snapshot, given = self._queries.snapshot(), request.path_params["table"]
         table = given.lower() if given.lower() in self._metadata.contracts else given
         health_by_table, contract = snapshot.health_by_table(), self._metadata.contracts.get(table)
-        checks, publications = snapshot.history(table, CHECK), snapshot.history(table, "publish")
-        if not (contract or checks or publications or table in health_by_table):
+        if not (contract or table in health_by_table):
             detail = f"{table} has no contract and no evidence.{did_you_mean(table, health_by_table)}"
             return self._renderer.problem(request, 404, "No such table", detail)
-        health_by_table[table] = snapshot.table_health(table, checks, publications)
-        ungoverned = TableHealth(Health.UNCHECKED)
+        health_by_table.setdefault(table, TableHealth())
+        checks, publications, replays = (snapshot.history(table, kind) for kind in KINDS_WITH_CHECKS)
+        runs = sorted([*checks, *publications, *replays], key=lambda run: run.started_at, reverse=True)
+        try:
+            traced, untraced = snapshot.trace(table), None
+        except LakegateError as error:
+            traced, untraced = (), str(error)
+        graph, size = snapshot.lineage(traced), snapshot.size(table)
         return self._renderer.page(
             "table.html",
             request,
@@ -72,26 +86,42 @@ class EvidencePages:
             contracts_folder=self._metadata.payload.folder,
             checks=checks,
             publications=publications,
+            runs=runs,
+            version=recorded_version(runs) if size.version is None else size.version,
+            rows=size.rows,
             check_lines=check_lines(checks),
+            had_rejects=any(not run.status.blocks and any(map(rejects_rows, run.checks)) for run in publications[:1]),
             batch_lines=check_lines(publications),
             figures=figures(checks, publications),
-            quarantine=_quarantine_or_reason(snapshot, table),
-            lineage=draw_lineage(
-                table, snapshot.lineage(), lambda name: health_by_table.get(name, ungoverned).health.rank
-            ),
-            declared=self._metadata.lineage.downstream,
+            quarantine=snapshot.quarantine(table),
+            lineage=draw_lineage(table, graph, lambda name: health_by_table.get(name, TableHealth()).health.rank),
+            edge_states=graph.states,
+            gaps={step.table for step in traced if step.is_gap or step.earlier_gaps},
+            remarks=[(step, remark) for step in traced for remark in remarks(step)],
+            untraced=untraced,
         )
 
     def runs(self, request: Request, query: Fields) -> Response:
         snapshot = self._queries.snapshot()
         kind = next((each for each in RUN_KINDS if each == query.get("kind")), None)
         status = next((each for each in Status if each == query.get("status")), None)
-        page = Page(snapshot.runs(items_needed(query), kind, status), query)
+        search = {name: query.get(name, "").strip() for name in ("q", "from", "to")}
+        try:
+            (since, before), refusal = period(search["from"] or None, search["to"] or None), None
+        except UsageError as error:
+            runs, refusal = [], str(error)
+        else:
+            filters = {"kind": kind, "status": status, "search": search["q"], "since": since, "before": before}
+            runs = snapshot.runs(items_needed(query), **filters)
+        page = Page(runs, query)
         return self._renderer.page(
             "runs.html",
             request,
+            400 if refusal else 200,
             page=page,
-            tables_by_run=snapshot.tables_of(page.items),
+            subjects=snapshot.subjects_of(page.items),
+            search=search,
+            refusal=refusal,
             kinds=RUN_KINDS,
             kind=kind,
             statuses=list(reversed(Status)),
@@ -100,16 +130,9 @@ class EvidencePages:
 
     def run(self, request: Request, query: Fields) -> Response:
         snapshot = self._queries.snapshot()
-        if (run := snapshot.run(request.path_params["run_id"])) is None:
-            detail = "The evidence has no run with this id. A run is recorded when it ends."
-            return self._renderer.problem(request, 404, "No such run", detail)
+        try:
+            run = snapshot.run(request.path_params["run_id"])
+        except UsageError as error:
+            return self._renderer.problem(request, 404, "No such run", str(error))
         page = Page(worst_first(run), query)
         return self._renderer.page("run.html", request, run=run, attempt=snapshot.attempt(run), page=page)
-
-
-def _quarantine_or_reason(snapshot: EvidenceSnapshot, table: str) -> QuarantineSummary | str:
-    """If the quarantine cannot be read, the page says why and still shows everything else."""
-    try:
-        return snapshot.quarantine(table)
-    except LakegateError as error:
-        return str(error)

@@ -1,11 +1,11 @@
 """The list of tables on the front page, sorted by health and filtered by a search."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from lakegate.audit.health import Health, TableHealth
 from lakegate.contracts import Metadata
-from lakegate.server.dashboard.queries.health import Health, TableHealth
 from lakegate.wording import counted
 
 
@@ -30,9 +30,11 @@ class OverallHealth(NamedTuple):
     headline: str
 
 
-def overall(health_by_table: Mapping[str, TableHealth]) -> OverallHealth:
+def overall(health_by_table: Mapping[str, TableHealth], lost_quarantine: Collection[str]) -> OverallHealth:
     """The worst health of any table, and a headline that sums them all up."""
-    counts = Counter(table_health.health for table_health in health_by_table.values())
+    counts = Counter(
+        Health.ERROR if table in lost_quarantine else each.health for table, each in health_by_table.items()
+    )
     if not counts:
         return OverallHealth(Health.UNCHECKED, "No table is governed yet")
     worst, total = min(counts, key=lambda health: health.rank), counted(len(health_by_table), "table")

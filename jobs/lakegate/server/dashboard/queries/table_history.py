@@ -43,6 +43,11 @@ def check_lines(runs: Sequence[TableRun]) -> list[CheckLine]:
     return [CheckLine(check, [each.get(check.name) for each in outcomes]) for check in latest]
 
 
+def recorded_version(runs: Sequence[TableRun]) -> int | None:
+    """The version that the newest of these runs wrote or checked. A blocked batch has none."""
+    return next((run.delta_version for run in runs if run.delta_version is not None), None)
+
+
 def figures(checks: Sequence[TableRun], publications: Sequence[TableRun]) -> list[Figure]:
     """A check counts the table and a publication its batch, so the two never share a chart."""
     drawn = []
