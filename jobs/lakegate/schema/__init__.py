@@ -1,0 +1,1 @@
+"""Takes tables to their contracts: `differences.py` compares, `steps.py` writes the DDL, and `run.py` applies it."""
