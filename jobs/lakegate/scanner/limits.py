@@ -20,6 +20,14 @@ MAX_STEPS = 1_000_000
 MAX_STEPS_AT_ONCE = 250_000
 """The budget of one top-level statement, so that a runaway one leaves steps for the rest."""
 MAX_COLUMNS = 5_000
+MAX_FORMULA_LENGTH = 2_000_000
+"""The characters of a dataflow, or of one M or DAX expression in a semantic model."""
+MAX_NESTING = 64
+"""The depth of brackets and expressions in M and DAX."""
+MAX_EVALUATION_DEPTH = 150
+"""The M expressions under evaluation at once, through calls and references to later queries."""
+MAX_JSON_NESTING = 200
+MAX_CONFIGURATION_BYTES = 1024 * 1024
 
 
 class LimitReached(Exception):

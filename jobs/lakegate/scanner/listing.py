@@ -20,7 +20,7 @@ def _listed(item: ItemFile, own: ItemScan, scan: RevisionScan) -> ScannedItem:
     writes: list[TableUse] = []
     sites: list[Gap] = []
     for code in _codes(own):
-        reads += (_use(each.name, _own_line(each.at, item, code)) for each in code.reads)
+        reads += _reads(item, code)
         writes += (_use(each.name, _own_line(each.at, item, code)) for each in code.writes)
         sites += (Gap(reason=each.reason, **_own_line(each.at, item, code)) for each in code.unresolved)
     read, written = set(map(_table, reads)), set(map(_table, writes))
@@ -44,6 +44,16 @@ def _listed(item: ItemFile, own: ItemScan, scan: RevisionScan) -> ScannedItem:
         writes=tuple(dict.fromkeys(writes)),
         unresolved=tuple(dict.fromkeys(sites)),
     )
+
+
+def _reads(item: ItemFile, code: CodeSummary) -> Iterator[TableUse]:
+    """A model's read is listed under the file that has it, and `via` that file under a report."""
+    for read in code.reads:
+        mention = _own_line(read.at, item, code)
+        if item.kind is ItemKind.REPORT:
+            yield _use(read.name, mention | {"via": read.at.file})
+        elif item.kind is not ItemKind.SEMANTIC_MODEL or read.at.file == item.path:
+            yield _use(read.name, mention)
 
 
 def _codes(item_scan: ItemScan) -> Iterator[CodeSummary]:

@@ -9,13 +9,14 @@ from lakegate.graphs import reachable
 from lakegate.scanner.items.catalog import ItemCatalog
 from lakegate.scanner.items.code_items import read_lake_view, read_notebook_item, read_spark_job, read_warehouse_file
 from lakegate.scanner.items.copies import unresolved
+from lakegate.scanner.items.dataflows import read_dataflow
 from lakegate.scanner.items.eventstreams import read_eventstream
 from lakegate.scanner.items.files import Files
 from lakegate.scanner.items.located_json import UnreadableItem
 from lakegate.scanner.items.model import Invocation, ItemFile, ItemKind, ItemScan
 from lakegate.scanner.items.pipelines import read_copy_job, read_pipeline
-from lakegate.scanner.items.power_query import read_dataflow
-from lakegate.scanner.items.semantic_models import read_semantic_model
+from lakegate.scanner.items.power_bi.reports import read_report
+from lakegate.scanner.items.power_bi.semantic_models import read_semantic_model
 from lakegate.scanner.items.shortcuts import read_shortcuts
 from lakegate.scanner.items.tracked_catalog import ParseCache, TrackedCatalog, same_answers
 from lakegate.scanner.model import SourceLine
@@ -31,6 +32,7 @@ _READERS: dict[ItemKind, Callable[[Invocation, TrackedCatalog], ItemScan]] = {
     ItemKind.WAREHOUSE: read_warehouse_file,
     ItemKind.SHORTCUTS: read_shortcuts,
     ItemKind.SEMANTIC_MODEL: read_semantic_model,
+    ItemKind.REPORT: read_report,
     ItemKind.COPY_JOB: read_copy_job,
     ItemKind.DATAFLOW: read_dataflow,
     ItemKind.EVENTSTREAM: read_eventstream,

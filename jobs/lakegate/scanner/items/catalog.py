@@ -7,12 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
+from typing import TypeVar
 
 from lakegate.guids import is_guid
 from lakegate.scanner.items.files import CONTENT_FILES, Files, ancestors, file_name, parent, type_in_name
 from lakegate.scanner.items.located_json import Json, UnreadableItem, parse_object
 from lakegate.scanner.items.model import ItemFile, ItemFolder, ItemKind
+from lakegate.scanner.limits import MAX_CONFIGURATION_BYTES
 from lakegate.scanner.model import DEFAULT_SCHEMA, TableRef
+
+Located = TypeVar("Located", ItemFile, ItemFolder)
 
 _STORES = ("lakehouse", "warehouse", "mirroreddatabase")
 _KINDS = {
@@ -25,9 +29,11 @@ _KINDS = {
     "materializedlakeview": (ItemKind.LAKE_VIEW, r".+\.sql"),
     "lakehouse": (ItemKind.LAKE_VIEW, r".+\.sql"),
     "semanticmodel": (ItemKind.SEMANTIC_MODEL, r"model\.bim|(?!.*(cultures|roles|perspectives|tmdlscripts)/).+\.tmdl"),
+    "report": (ItemKind.REPORT, r"definition\.pbir"),
 }
 """For each type of folder, the kind of its items and their paths inside it."""
 
+_MODEL_OBJECT = re.compile(r'(?im)^[ \t]*+(?:partition|measure|expression|function)\s|"model"')
 _SQL_NAME = r"(?:\[[^\]\n]+\]|\w+)(?:\.(?:\[[^\]\n]+\]|\w+)){0,2}"
 _PROCEDURE = re.compile(rf"\b(?:CREATE|ALTER)\s+PROC(?:EDURE)?\s+({_SQL_NAME})", re.IGNORECASE)
 
@@ -43,9 +49,11 @@ class ItemCatalog:
             folder = next((self.folders[each] for each in ancestors(path) if each in self.folders), None)
             self._contents[folder].append(path)
         self.items = sorted(self._find_items(), key=lambda item: item.path)
+        self._item_files: dict[ItemFolder | None, list[str]] = defaultdict(list)
         self._by_id: dict[str, list[ItemFile]] = defaultdict(list)
         self._notebooks: dict[str, list[ItemFile]] = defaultdict(list)
         for item in self.items:
+            self._item_files[item.folder].append(item.path)
             for guid in _ids_of(item.folder):
                 self._by_id[guid].append(item)
             if item.kind is ItemKind.NOTEBOOK:
@@ -58,6 +66,28 @@ class ItemCatalog:
 
     def contents(self, folder: ItemFolder) -> list[str]:
         return self._contents.get(folder, [])
+
+    def item_files(self, folder: ItemFolder) -> list[str]:
+        return self._item_files.get(folder, [])
+
+    def folder_at(self, path: str) -> ItemFolder | None:
+        return self.folders.get(path)
+
+    def folder_named(self, kind: str, name: str, near: str) -> ItemFolder | None:
+        folders = self.folders.values()
+        return _nearest([each for each in folders if each.type == kind and each.name.lower() == name.lower()], near)
+
+    def configuration(self, path: str, near: str) -> str | None:
+        """Returns the text of the one file whose path ends most like a path in the code, and is nearest to the item."""
+        parts = path.lower().replace("\\", "/").split("/")[::-1]
+
+        def likeness(candidate: str) -> tuple[int, int]:
+            return _shared(candidate.lower().split("/")[::-1], parts), _shared(candidate.split("/"), near.split("/"))
+
+        ranked = sorted(self._by_name.get(parts[0], ()), key=likeness, reverse=True)
+        is_clear = len(ranked) == 1 or (len(ranked) > 1 and likeness(ranked[0]) > likeness(ranked[1]))
+        text = self.text(ranked[0]) if is_clear else None
+        return text if text and len(text) <= MAX_CONFIGURATION_BYTES else None
 
     def item_with_id(self, guid: str, near: str) -> ItemFile | None:
         return _nearest(self._by_id.get(guid.lower(), ()), near)
@@ -86,6 +116,13 @@ class ItemCatalog:
         return _nearest(self._procedures.get(key, ()), near)
 
     @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for path in self.files:
+            paths[file_name(path)].append(path)
+        return paths
+
+    @cached_property
     def _procedures(self) -> dict[tuple[str, str, str], list[ItemFile]]:
         procedures = defaultdict(list)
         for item in self.items:
@@ -111,9 +148,9 @@ class ItemCatalog:
                         yield ItemFile(path, kind, folder)
 
     def _is_item(self, kind: ItemKind, path: str) -> bool:
-        """Most files of a semantic model name no source."""
+        """Some files of a semantic model have neither a source nor a formula."""
         text = self.text(path)
-        return kind is not ItemKind.SEMANTIC_MODEL or text is None or "partition" in text or "[Data]" in text
+        return kind is not ItemKind.SEMANTIC_MODEL or text is None or bool(_MODEL_OBJECT.search(text))
 
     def _main_file(self, folder: ItemFolder, paths: list[str]) -> str:
         mains = [path for path in paths if parent(path).lower() == folder.file("main").lower()]
@@ -163,9 +200,10 @@ def _ids_of(folder: ItemFolder | None) -> tuple[str, ...]:
     return folder.logical_id, f"{e[4:]}-{e[:4]}-{d}-{c}-{b}{a}"
 
 
-def _nearest(items: Sequence[ItemFile], path: str) -> ItemFile | None:
-    def shared_folders(item: ItemFile) -> int:
-        pairs = zip(item.path.split("/"), path.split("/"), strict=False)
-        return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+def _nearest(items: Sequence[Located], path: str) -> Located | None:
+    return max(items, key=lambda item: _shared(item.path.split("/"), path.split("/")), default=None)
 
-    return max(items, key=shared_folders, default=None)
+
+def _shared(parts: Sequence[str], others: Sequence[str]) -> int:
+    """Counts the parts that two paths begin with."""
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(parts, others, strict=False))))

@@ -2,6 +2,7 @@
 
 import shlex
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -12,6 +13,7 @@ from lakegate.scanner.items.files import file_name
 from lakegate.scanner.items.located_json import Json, UnreadableItem, parse_object
 from lakegate.scanner.items.model import Invocation, ItemFile, ItemScan, Script
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
+from lakegate.scanner.items.variable_libraries import library_values
 from lakegate.scanner.model import UNKNOWN, CodeSummary, WriteKind
 
 COMMAND_LINE = "commandLineArguments"
@@ -33,7 +35,12 @@ def read_notebook_item(invocation: Invocation, tracked: TrackedCatalog) -> ItemS
 
     notebook = parsed(item.path)
     code = read_notebook(
-        notebook, invocation.arguments, find_notebook=find_notebook, more_arguments=invocation.more_arguments
+        notebook,
+        invocation.arguments,
+        find_notebook=find_notebook,
+        find_file=partial(_configuration, tracked, item),
+        find_variables=partial(library_values, tracked, near=item.path),
+        more_arguments=invocation.more_arguments,
     )
     return with_invocations(item, Script(code, _default_store(code, tracked), notebook.is_tsql), tracked)
 
@@ -55,7 +62,8 @@ def read_spark_job(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
         return next(((path, tracked.text(path)) for path in paths if path.endswith(endings)), None)
 
     argv = _words(settings.get(COMMAND_LINE))
-    code = read_python(item.path, tracked.text(item.path), argv=argv, find_module=find_module)
+    find_file = partial(_configuration, tracked, item)
+    code = read_python(item.path, tracked.text(item.path), argv=argv, find_module=find_module, find_file=find_file)
     return with_invocations(item, Script(code, tracked.store(str(settings.get(DEFAULT_LAKEHOUSE)))), tracked)
 
 
@@ -90,6 +98,10 @@ def with_invocations(item: ItemFile, script: Script, tracked: TrackedCatalog) ->
             absent.append(not_in_repository(execution.at, f"stored procedure {execution.procedure}"))
     code = replace(code, unresolved=(*code.unresolved, *absent))
     return ItemScan(item, (replace(script, code=code),), tuple(invocations))
+
+
+def _configuration(tracked: TrackedCatalog, item: ItemFile, path: str) -> str | None:
+    return tracked.ask(ItemCatalog.configuration, path, item.path)
 
 
 def _default_store(code: CodeSummary, tracked: TrackedCatalog) -> str | None:

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lakegate.scanner.columns.expressions import Alias, Cast, ColumnRef
-from lakegate.scanner.columns.relations import UNKNOWN_ROWS, BaseTable, Opaque, Project, Relation
+from msgspec.structs import replace
+
+from lakegate.scanner.columns.expressions import Alias, Cast, ColumnExpr, ColumnRef
+from lakegate.scanner.columns.relations import UNKNOWN_ROWS, BaseTable, Opaque, Project, Relation, WithColumns
 from lakegate.scanner.items.model import MissingItem, Script
 from lakegate.scanner.located_text import located
 from lakegate.scanner.model import (
     CodeSummary,
-    QueryStep,
     SourceLine,
     TableRead,
     TableRef,
-    TableWrite,
     Unresolved,
     WriteKind,
 )
@@ -22,11 +22,21 @@ from lakegate.scanner.sql.scripts import run_script
 
 
 class ColumnMapping(NamedTuple):
-    """A source column, and its name in the destination."""
+    """A value of the source, and its column in the destination."""
 
-    old: str
+    source: ColumnExpr
     new: str
     at: SourceLine
+
+
+class CopiedColumns(NamedTuple):
+    mappings: Sequence[ColumnMapping] | None = ()
+    """An empty list copies every column, and None stands for mappings that are only known at run time."""
+    added: tuple[Alias, ...] = ()
+    """The columns that the copy adds to its source."""
+
+
+ALL_COLUMNS = CopiedColumns()
 
 
 class CopyDestination(NamedTuple):
@@ -43,34 +53,56 @@ def folder_in(store: str, path: str) -> TableRef:
     return TableRef("/".join(["Files", *filter(None, path.split("/"))]), (store,), store, is_path=True)
 
 
+def name_at(store: str, path: str) -> TableRef | None:
+    """Returns the table or folder at a path inside a lakehouse."""
+    top, *steps = [step for step in path.split("/") if step] or [""]
+    if top.lower() == "files" and steps:
+        return folder_in(store, "/".join(steps))
+    if top.lower() == "tables" and len(steps) in (1, 2):
+        return table_in(store, "".join(steps[:-1]), steps[-1])
+    return None
+
+
 def transfer(
     read: TableRead | None,
     target: CopyDestination | None,
-    mappings: Sequence[ColumnMapping] | None = (),
-    feeding: Sequence[TableRead] = (),
+    columns: CopiedColumns = ALL_COLUMNS,
+    outside: Relation = UNKNOWN_ROWS,
 ) -> Script:
-    """An empty `mappings` copies all columns, and None means unknown ones. `feeding` reads are listed elsewhere."""
-    rows: Relation = BaseTable((), read) if read else UNKNOWN_ROWS
-    steps: tuple[QueryStep, ...] = ()
-    if mappings is None or not all(mapping.old and mapping.new for mapping in mappings):
-        rows = Opaque((rows,))
-    elif mappings:
-        # A mapping may convert a column, so its type is not passed on.
-        items = tuple(Alias(Cast(ColumnRef((old,), at), None, at), (new,), at) for old, new, at in mappings)
-        rows = Project((rows,), items, mappings[0].at)
-        steps = (QueryStep(rows, certain=True),)
-    reads = (read,) if read else ()
-    writes = (TableWrite(target.name, target.at, target.kind, (*reads, *feeding), rows),) if target else ()
-    return Script(CodeSummary(reads=reads, writes=writes, steps=steps))
+    """Without a read, it copies the rows `outside`, which are in no lakehouse or warehouse."""
+    session, reads = ScanSession(), (read,) if read else ()
+    rows = _copied(BaseTable((), read) if read else outside, columns, session)
+    if target:
+        session.write(target.name, target.at, target.kind, rows)
+    return Script(replace(session.code(), reads=reads))
 
 
-def query_into(target: CopyDestination | None, sql: str, at: SourceLine, keeps_columns: bool = True) -> CodeSummary:
+def query_into(target: CopyDestination | None, sql: str, at: SourceLine, columns: CopiedColumns) -> CodeSummary:
     """Reads T-SQL that stands on one line of its file, as it does in JSON, and writes its result to `target`."""
     session = ScanSession()
-    rows = run_script(session, located(sql, at), "tsql", is_top=True)
+    rows = _copied(run_script(session, located(sql, at), "tsql", is_top=True), columns, session)
     if target:
-        session.write(target.name, target.at, target.kind, rows if keeps_columns else Opaque((rows,)))
+        session.write(target.name, target.at, target.kind, rows)
     return session.code()
+
+
+def foreign_query(sql: str, at: SourceLine) -> Relation:
+    """Returns the columns that a query of another database selects. Its tables are no part of the lineage."""
+    session = ScanSession()
+    schema = session.tracer.schema(run_script(session, located(sql, at), "tsql", is_top=True))
+    items = tuple(Alias(ColumnRef((each.name,), at), (each.name,), at) for each in schema.columns)
+    return Project((Opaque((), at),), items, at) if schema.closed else WithColumns((Opaque((), at),), items)
+
+
+def _copied(rows: Relation, columns: CopiedColumns, session: ScanSession) -> Relation:
+    rows = session.step(WithColumns((rows,), columns.added)) if columns.added else rows
+    if columns.mappings is None:
+        return Opaque((rows,))
+    if not columns.mappings:
+        return rows
+    # A mapping may convert a column, so its type is not passed on.
+    items = tuple(Alias(Cast(source, None, at), (new,), at) for source, new, at in columns.mappings)
+    return session.step(Project((rows,), items, columns.mappings[0].at))
 
 
 def unresolved(at: SourceLine, reason: str, may_write: bool = True, partial_target: TableRef | None = None) -> Script:

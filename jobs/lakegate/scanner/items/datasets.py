@@ -60,13 +60,3 @@ def dataset_in(store: str, properties: Json, scope: PipelineScope) -> Dataset:
 def write_kind(sink: Json, dataset: Dataset) -> WriteKind:
     action = sink.text("tableActionOption") or sink.text("writeBehavior")
     return WriteKind.REPLACE if dataset.outline.is_folder else _WRITE_KINDS.get(action.lower(), WriteKind.APPEND)
-
-
-def mapped_columns(translator: Json) -> list[tuple[str, str, int]] | None:
-    """Each source column with its name in the sink and its line. None if an expression supplies the mappings."""
-    if "Expression" in (translator.get("type"), translator.at("mappings").get("type")):
-        return None
-    return [
-        (each.at("source").text("name"), each.at("sink").text("name"), each.at("source").line_of("name"))
-        for each in translator.each("mappings")
-    ]

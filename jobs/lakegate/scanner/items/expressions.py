@@ -33,6 +33,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 class PipelineScope(NamedTuple):
     parameters: Mapping[str, object]
     variables: Mapping[str, object] = {}
+    library_variables: Mapping[str, object] = {}
     item: object = UNKNOWN
     """The current item of the enclosing ForEach."""
 
@@ -89,7 +90,7 @@ class PipelineScope(NamedTuple):
     def _call(self, function: str, arguments: list[Any]) -> object:
         match function, arguments:
             case "pipeline", []:
-                return {"parameters": self.parameters}
+                return {"parameters": self.parameters, "libraryVariables": self.library_variables}
             case "item", []:
                 return self.item
             case "variables", [name]:

@@ -1,4 +1,4 @@
-"""Finds the files of a folder that belong to Fabric items, and reads their text."""
+"""Finds the files of a folder that belong to Fabric items or may configure them, and reads their text."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -6,6 +6,7 @@ from json import detect_encoding
 from pathlib import Path
 
 from lakegate.errors import UsageError
+from lakegate.scanner.limits import MAX_CONFIGURATION_BYTES
 
 MAX_FILE_BYTES = 50 * 1024 * 1024
 
@@ -26,10 +27,13 @@ CONTENT_FILES = {
     "mashup.pq": "dataflow",
     "eventstream.json": "eventstream",
     "model.bim": "semanticmodel",
+    "definition.pbir": "report",
 }
 """The type of item that each file name implies."""
 
-FOLDER_TYPES = {*CONTENT_FILES.values(), "warehouse", "materializedlakeview"}
+FOLDER_TYPES = {*CONTENT_FILES.values(), "warehouse", "materializedlakeview", "variablelibrary"}
+REPORT_FILES = ("report.json", "reportextensions.json", "page.json", "visual.json")
+_CONFIGURATION = (".json", ".yml", ".yaml")
 _INSIDE_ITEMS = (".py", ".sql", ".tmdl")
 _NOT_SOURCE = {"node_modules", "site-packages", "__pycache__"}
 
@@ -42,7 +46,7 @@ def item_paths(paths: Iterable[str]) -> list[str]:
         path
         for path in paths
         if path in marked
-        or path.lower().endswith(".ipynb")
+        or path.lower().endswith((".ipynb", *_CONFIGURATION))
         or (
             path.lower().endswith(_INSIDE_ITEMS)
             and any(each in folders or type_in_name(each) for each in ancestors(path))
@@ -63,7 +67,7 @@ def read_folder(root: Path) -> Files:
 def read_files(root: Path, paths: Iterable[str]) -> Files:
     files = ((path, root / path) for path in paths)
     return {
-        path: text_of(file.read_bytes()) if file.stat().st_size <= MAX_FILE_BYTES else None
+        path: text_of(file.read_bytes()) if file.stat().st_size <= _size_limit(file_name(path)) else None
         for path, file in files
         if file.is_file()
     }
@@ -92,6 +96,12 @@ def ancestors(path: str) -> Iterator[str]:
 def type_in_name(folder: str) -> str | None:
     _, dot, suffix = file_name(folder).rpartition(".")
     return suffix if dot and suffix in FOLDER_TYPES else None
+
+
+def _size_limit(name: str) -> int:
+    """A large JSON file that defines no item is data, which is not worth reading."""
+    is_configuration = name.endswith(_CONFIGURATION) and name not in CONTENT_FILES and name not in REPORT_FILES
+    return MAX_CONFIGURATION_BYTES if is_configuration else MAX_FILE_BYTES
 
 
 def _marks_item(name: str) -> bool:

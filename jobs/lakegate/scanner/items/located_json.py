@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from lakegate.scanner.limits import MAX_JSON_NESTING
+
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"(\s*+:)?|[{}]', re.DOTALL)
 
 
@@ -69,6 +71,8 @@ def _object_lines(text: str) -> Iterator[tuple[int, list[int]]]:
         position = token.start()
         if token[0] == "{":
             unfinished.append((line, []))
+            if len(unfinished) > MAX_JSON_NESTING:
+                raise UnreadableItem(f"the JSON has objects nested more than {MAX_JSON_NESTING} deep", line)
         elif token[0] == "}":
             yield unfinished.pop()
         elif token[1]:

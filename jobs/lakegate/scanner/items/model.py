@@ -57,8 +57,6 @@ class Script(Struct, frozen=True, eq=False):
     """In T-SQL, the first of two parts is always a schema. In Spark it may be a lakehouse."""
     uses_endpoint: bool = False
     """An id in it may be that of a SQL endpoint, which git does not record."""
-    detail: str | None = None
-    """The measure or visual that it stands for, such as `Overview: Revenue by month`. It reads through a model."""
 
 
 class MissingItem(Unresolved, frozen=True):

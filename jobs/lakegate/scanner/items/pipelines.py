@@ -4,27 +4,33 @@ from collections import Counter
 from collections.abc import Iterator
 
 from lakegate.scanner import HOLE
+from lakegate.scanner.columns.relations import UNKNOWN_ROWS
 from lakegate.scanner.items.catalog import ItemCatalog
 from lakegate.scanner.items.code_items import COMMAND_LINE, DEFAULT_LAKEHOUSE, with_invocations
+from lakegate.scanner.items.column_mappings import copied_columns
 from lakegate.scanner.items.copies import (
-    ColumnMapping,
+    ALL_COLUMNS,
+    CopiedColumns,
     CopyDestination,
+    foreign_query,
     not_in_repository,
     query_into,
     transfer,
     unresolved,
 )
-from lakegate.scanner.items.datasets import Dataset, dataset_in, mapped_columns, store_of, write_kind
+from lakegate.scanner.items.datasets import Dataset, dataset_in, store_of, write_kind
 from lakegate.scanner.items.expressions import PipelineScope
 from lakegate.scanner.items.located_json import Json, UnreadableItem, parse_object
 from lakegate.scanner.items.model import Invocation, ItemFile, ItemScan, Script
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
+from lakegate.scanner.items.variable_libraries import variable_at
 from lakegate.scanner.model import UNKNOWN, CodeSummary, SourceLine, TableRead
 
 MAX_ACTIVITIES = 10_000
 """Each iteration of a loop counts."""
 
 _NESTED = ("activities", "ifTrueActivities", "ifFalseActivities", "defaultActivities")
+_QUERY_KEYS = ("sqlReaderQuery", "oracleReaderQuery", "query", "sqlReaderStoredProcedureName")
 _STARTS = {
     "notebookId": "notebook",
     "pipelineId": "pipeline",
@@ -40,8 +46,9 @@ def read_pipeline(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
     defaults = {} if invocation.more_arguments else _defaults(properties.at("parameters"))
     parameters = {name.lower(): value for name, value in (*defaults.items(), *invocation.arguments.items())}
     activities = _Activities(invocation.item, tracked)
+    scope = PipelineScope(parameters, library_variables=_library_variables(properties, invocation.item, tracked))
     try:
-        activities.run_all(properties, _with_variables(properties, PipelineScope(parameters)))
+        activities.run_all(properties, _with_variables(properties, scope))
     except UnreadableItem as error:
         activities.scripts.append(unresolved(SourceLine(invocation.item.path, error.line), error.reason))
     return ItemScan(invocation.item, tuple(activities.scripts), tuple(activities.invocations))
@@ -49,7 +56,10 @@ def read_pipeline(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
 
 def read_copy_job(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
     definition = tracked.parse(parse_object, tracked.text(invocation.item.path))
-    activities, scope = _Activities(invocation.item, tracked), PipelineScope({})
+    activities = _Activities(invocation.item, tracked)
+    scope = PipelineScope(
+        {}, library_variables=_library_variables(definition.at("properties"), invocation.item, tracked)
+    )
     for activity in definition.each("activities"):
         settings = activity.at("properties")
         source, sink = (
@@ -60,6 +70,14 @@ def read_copy_job(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
         )
         activities.copy(source, sink, settings.at("destination"), settings, scope)
     return ItemScan(invocation.item, tuple(activities.scripts))
+
+
+def _library_variables(properties: Json, item: ItemFile, tracked: TrackedCatalog) -> dict[str, object]:
+    declared = {name: properties.at("libraryVariables", name) for name in properties.at("libraryVariables")}
+    return {
+        name: variable_at(tracked, f"$(/**/{each.text('libraryName')}/{each.text('variableName')})", item.path)
+        for name, each in declared.items()
+    }
 
 
 def _defaults(declarations: Json) -> dict[str, object]:
@@ -120,20 +138,18 @@ class _Activities:
         elif sink:
             reason = "could not resolve the table that this copy writes"
             self.scripts.append(unresolved(self._at(sink.line), reason, partial_target=sink.outline))
-        listed = mapped_columns(settings.at("translator"))
-        mappings = [ColumnMapping(old, new, self._at(line)) for old, new, line in listed or ()]
-        reader = settings.at("source")
-        keeps_columns = listed is not None and not reader.get("additionalColumns")
-        key = next((key for key in ("sqlReaderQuery", "query", "sqlReaderStoredProcedureName") if reader.get(key)), "")
+        reader, columns = settings.at("source"), copied_columns(settings, scope, self._item.path)
+        key = next((key for key in _QUERY_KEYS if reader.get(key)), "")
+        sql, line = f"{'EXEC ' if 'Procedure' in key else ''}{scope.text(reader.get(key))}", reader.line_of(key)
         if source and key:
-            sql = f"{'EXEC ' if 'Procedure' in key else ''}{scope.text(reader[key])}"
-            self._run_sql(sql, reader.line_of(key), source.store, target, keeps_columns and not mappings)
+            self._run_sql(sql, line, source.store, target, columns)
             return
         if source and not source.name:
             reason = "could not resolve the table that this activity reads"
             self.scripts.append(unresolved(self._at(source.line), reason, may_write=False))
         read = TableRead(source.name, self._at(source.line)) if source and source.name else None
-        self.scripts.append(transfer(read, target, mappings if keeps_columns else None))
+        outside = foreign_query(sql, self._at(line)) if key and target else UNKNOWN_ROWS
+        self.scripts.append(transfer(read, target, columns, outside))
 
     def _run(self, activity: Json, settings: Json, scope: PipelineScope) -> None:
         match activity.text("type"):
@@ -169,9 +185,14 @@ class _Activities:
         return dataset_in(store, settings.at("typeProperties"), scope) if store else None
 
     def _run_sql(
-        self, sql: str, line: int, store: str, target: CopyDestination | None = None, keeps_columns: bool = True
+        self,
+        sql: str,
+        line: int,
+        store: str,
+        target: CopyDestination | None = None,
+        columns: CopiedColumns = ALL_COLUMNS,
     ) -> None:
-        code = query_into(target, sql, self._at(line), keeps_columns)
+        code = query_into(target, sql, self._at(line), columns)
         item_scan = with_invocations(self._item, Script(code, store, is_tsql=True), self._tracked)
         self.scripts += item_scan.scripts
         self.invocations += item_scan.invocations

@@ -1,11 +1,11 @@
 """A lakehouse's shortcuts. Each reads its target, and gives the same columns under its own name."""
 
 from lakegate.scanner.items.catalog import ItemCatalog
-from lakegate.scanner.items.copies import CopyDestination, folder_in, table_in, transfer, unresolved
+from lakegate.scanner.items.copies import CopyDestination, name_at, table_in, transfer, unresolved
 from lakegate.scanner.items.located_json import UnreadableItem, objects_in, parse_json
 from lakegate.scanner.items.model import Invocation, ItemScan, SchemaShortcut
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
-from lakegate.scanner.model import UNKNOWN_PART, SourceLine, TableRead, TableRef, WriteKind
+from lakegate.scanner.model import UNKNOWN_PART, SourceLine, TableRead, WriteKind
 from lakegate.scanner.names import HOLE
 
 
@@ -17,10 +17,10 @@ def read_shortcuts(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
     has_schemas = item.folder and tracked.ask(ItemCatalog.has_schemas, item.folder)
     scripts, schemas = [], []
     for shortcut in objects_in(shortcuts):
-        if not (name := _name_at(item.name, f"{shortcut.text('path')}/{shortcut.text('name')}")):
+        if not (name := name_at(item.name, f"{shortcut.text('path')}/{shortcut.text('name')}")):
             continue
         link = shortcut.at("target", "oneLake")
-        target = _name_at(tracked.store(link.text("itemId")) or UNKNOWN_PART, link.text("path"))
+        target = name_at(tracked.store(link.text("itemId")) or UNKNOWN_PART, link.text("path"))
         if has_schemas and not name.is_folder and len(name.qualifiers) == 1:
             schemas += [SchemaShortcut(name, target)] if target else []
             if not tracked.ask(ItemCatalog.store_with_id, link.text("itemId")):
@@ -36,12 +36,3 @@ def read_shortcuts(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
                 )
             )
     return ItemScan(item, tuple(scripts), schema_shortcuts=tuple(schemas))
-
-
-def _name_at(store: str, path: str) -> TableRef | None:
-    top, *steps = [step for step in path.split("/") if step] or [""]
-    if top.lower() == "files" and steps:
-        return folder_in(store, "/".join(steps))
-    if top.lower() == "tables" and len(steps) in (1, 2):
-        return table_in(store, "".join(steps[:-1]), steps[-1])
-    return None

@@ -1,7 +1,7 @@
 """Records what reading an item looks up in the catalog, to tell whether the result is valid for another revision."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from lakegate.scanner.items.catalog import ItemCatalog, valid_id
 from lakegate.scanner.items.files import MAX_FILE_BYTES
@@ -37,10 +37,31 @@ class TrackedCatalog:
         parsed: T = self._parsed[key]
         return parsed
 
+    def derive(self, build: Callable[..., T], *arguments: object) -> T:
+        """Builds what several items share, such as a model, and builds it again only if what it looked up differs."""
+        derived: _Derived[T] = self._parsed.setdefault((build, *arguments), _Derived(build, arguments, self._parsed))
+        return self.ask(derived)
+
     def store(self, guid: str | None, name: str | None = None) -> str | None:
         """Returns the name of a lakehouse or warehouse in the repository, or else the name or id that was given."""
         guid = valid_id(guid)
         return (self.ask(ItemCatalog.store_with_id, guid) if guid else None) or name or guid
+
+
+class _Derived(Generic[T]):
+    def __init__(self, build: Callable[..., T], arguments: tuple[object, ...], parsed: ParseCache) -> None:
+        self._build, self._arguments, self._parsed = build, arguments, parsed
+        self._built: list[tuple[TrackedCatalog, T]] = []
+        self._by_catalog: dict[ItemCatalog, T] = {}
+
+    def __call__(self, catalog: ItemCatalog) -> T:
+        if catalog not in self._by_catalog:
+            valid = [result for tracked, result in self._built if same_answers(tracked.answers, catalog)]
+            if not valid:
+                tracked = TrackedCatalog(catalog, self._parsed)
+                self._built.append((tracked, self._build(tracked, *self._arguments)))
+            self._by_catalog[catalog] = valid[0] if valid else self._built[-1][1]
+        return self._by_catalog[catalog]
 
 
 def same_answers(answers: Iterable[tuple[Callable[[ItemCatalog], object], object]], catalog: ItemCatalog) -> bool:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
+from lakegate.scanner.located_text import LocatedText, typed_at
+
 _LINE = re.compile(r"(\w+)(?:\s*:\s*(.*)|\s*('(?:[^']|'')*+'|[^=]*+)\s*(?:(=)\s*(.*))?)")
 _FENCE = "```"
 
@@ -17,6 +19,12 @@ class TmdlNode:
     value: str = ""
     """A property's value, or the expression after `=`, with a line break for each line that it starts below."""
     children: list["TmdlNode"] = field(default_factory=list)
+    is_one_line: bool = False
+    """Whether the whole value stands on one line of the file, as a string does in JSON."""
+
+    def code(self, file: str) -> LocatedText:
+        breaks = 0 if self.is_one_line else self.value.count("\n")
+        return typed_at(self.value, file, range(self.line, self.line + breaks + 1))
 
     def each(self, keyword: str) -> list["TmdlNode"]:
         return [child for child in self.children if child.keyword == keyword.lower()]
@@ -34,12 +42,13 @@ def parse_tmdl(text: str) -> TmdlNode:
         if not (found := _LINE.match(line.strip())):
             continue
         keyword, setting, name, equals, expression = found.groups("")
-        node = TmdlNode(keyword.lower(), number, _unquoted(name.strip(), "'"), _unquoted(setting, '"') or expression)
-        if equals and expression in ("", _FENCE):
+        node = TmdlNode(keyword.lower(), number, unquoted(name.strip()), unquoted(setting, '"') or expression)
+        if equals:
             # An object's expression is indented further than its properties. A property's has no such neighbours.
-            end = _expression_end(lines, number, _indent(line) + (4 if name else 0), expression == _FENCE)
-            node.value = "\n".join(["", *lines[number:end]])
-            number = end + (expression == _FENCE)
+            is_fenced = expression == _FENCE
+            end = _expression_end(lines, number, _indent(line) + (4 if name else 0), is_fenced)
+            node.value = "\n".join(["" if is_fenced else expression, *lines[number:end]])
+            number = end + is_fenced
         while parents[-1][0] >= _indent(line):
             parents.pop()
         parents[-1][1].children.append(node)
@@ -59,6 +68,6 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _unquoted(text: str, quote: str) -> str:
+def unquoted(text: str, quote: str = "'") -> str:
     is_quoted = len(text) > 1 and text[0] == text[-1] == quote
     return text[1:-1].replace(quote * 2, quote) if is_quoted else text
