@@ -76,7 +76,7 @@ class _Loader:
         for path, objects in files.items():
             queries |= {each.name: parse_expression(each.code(path)) for each in objects.each("expression")}
             self.fields |= {function_key(each.name): Field("", (each.code(path),)) for each in objects.each("function")}
-        self._names = queries.keys()
+        self._queries = queries
         self.evaluator = Evaluator(queries, tracked, folder.file(""))
         for (path, table), nodes in zip(tables, partitions, strict=True):
             self._add_table(table, path, tuple(self._rows(table, path, nodes)))
@@ -111,7 +111,7 @@ class _Loader:
                 field = field._replace(formulas=(source.code(path),))  # It is a copy of another table's column.
             elif source.value:
                 sources.append(ref := ColumnRef((source.value,), SourceLine(path, source.line)))
-                field = field._replace(sources=tuple(replace(ref, frame=each) for each in rows))
+                field = field._replace(sources=tuple(replace(ref, frame=each) for each in rows), rows=rows)
             at = SourceLine(path, column.line)
             self._add(FieldKey.of(name, column.name), field, f"column {name}[{column.name}]", at)
         self._loaded[path] += (self.evaluator.plans.requiring(each, sources) for each in rows)
@@ -132,12 +132,13 @@ class _Loader:
 
     def _rows(self, table: TmdlNode, path: str, queries: list[Node]) -> Iterator[Relation]:
         evaluator = self.evaluator
-        for index, node in enumerate(queries):
-            yield evaluator.table(evaluator.run(node) if index else evaluator.query(table.name), node.at)
+        for node in queries:
+            is_shared = node is self._queries[table.name]
+            yield evaluator.table(evaluator.query(table.name) if is_shared else evaluator.run(node), node.at)
         for source in (each.one("source") for each in table.each("partition")):
             if (entity := source.one("entityName")).value:
                 at, name = SourceLine(path, entity.line), unquoted(source.one("expressionSource").value)
-                database = evaluator.query(name) if name in self._names else Location(at)
+                database = evaluator.query(name) if name in self._queries else Location(at)
                 if isinstance(database, Location):
                     schema = unquoted(source.one("schemaName").value)
                     read = TableRead(table_in(database.store or UNKNOWN_PART, schema, unquoted(entity.value)), at)
