@@ -83,7 +83,7 @@ def write_evidence(
         ],
         "What ran, and on what?": [
             verdicts.runs(records, period),
-            lineage.inputs(versions, written_in_period, sorted(tables), period),
+            *_if_readable("inputs", partial(lineage.inputs, versions, written_in_period, tables, period), omissions),
             lineage.lineage(traces),
         ],
     }

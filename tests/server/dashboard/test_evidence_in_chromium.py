@@ -113,6 +113,7 @@ def test_a_run_is_found_by_table_batch_id_or_date(page, shop):
 
         page.goto(f"{address}/runs")
         assert_found([check, old], " Silver.Orders ")
+        expect(page.locator("td:nth-child(4) a")).to_have_text(["silver.orders"] * 2)
         assert_found([old], "0042")
         assert_found([payments], "7")
         assert_found([check], check.run_id[:8].upper())

@@ -1,5 +1,8 @@
 """The pages that read the evidence: tables and runs."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -34,8 +37,7 @@ class EvidencePages:
 
     def tables(self, request: Request, query: Fields) -> Response:
         snapshot = self._queries.snapshot()
-        contracts, search = self._metadata.contracts, query.get("q", "").strip()
-        listed = self._metadata.governed | contracts.keys()
+        listed, search = self._metadata.governed | self._metadata.contracts.keys(), query.get("q", "").strip()
         health_by_table = {table: each for table, each in snapshot.health_by_table().items() if table in listed}
         quarantines = snapshot.quarantines(health_by_table)
         lost = [table for table, each in quarantines.items() if each.is_missing]
@@ -120,6 +122,7 @@ class EvidencePages:
             400 if refusal else 200,
             page=page,
             subjects=snapshot.subjects_of(page.items),
+            named_table=partial(_named_table, search["q"]),
             search=search,
             refusal=refusal,
             kinds=RUN_KINDS,
@@ -136,3 +139,8 @@ class EvidencePages:
             return self._renderer.problem(request, 404, "No such run", str(error))
         page = Page(worst_first(run), query)
         return self._renderer.page("run.html", request, run=run, attempt=snapshot.attempt(run), page=page)
+
+
+def _named_table(search: str, tables: Sequence[str]) -> str | None:
+    """The one table that a line of the list has room for: the worst of those that were searched for, or of all."""
+    return min(tables, key=lambda table: search.lower() not in table.lower(), default=None)
