@@ -272,3 +272,25 @@ a query that cannot be parsed does not hide the others:
     shared Cut = "never closed;
   writes: {replace lh.broken: ..., replace lh.fine: a;b}
   unresolved: {5: expected a comma or `in`, 7: expected a name, 9: not closed}
+
+a merged table whose name differs from a column's only in case:
+  query: |
+    merged = Table.NestedJoin(calls[[port]], "port", #table({"id", "depth"}, {}), "id", "Port"),
+    result = Table.ExpandTableColumn(merged, "Port", {"depth"})
+  writes: {replace lh.out: "port, depth"}
+
+choosing a column that an earlier step renamed does not bring it back:
+  query: result = Table.SelectColumns(Table.RenameColumns(calls, {"fee", "toll"}), {"id", "fee"})
+  writes: {replace lh.out: id}
+  unresolved: {1: could not find the column fee}
+
+a pipeline gives a parameter another value:
+  files:
+    d.Dataflow/.platform: {config: {logicalId: &id 11111111-2222-3333-4444-555555555555}}
+    d.Dataflow/mashup.pq: |
+      section Section1;
+      shared Entity = "calls" meta [IsParameterQuery = true];
+      shared Rows = LAKE{[Id = Entity, ItemKind = "Table"]}[Data];
+    p.DataPipeline/pipeline-content.json:
+      activities: [{type: RefreshDataflow, typeProperties: {dataflowId: *id, parameters: {Entity: {value: ports, type: String}}}}]
+  reads: lh.ports

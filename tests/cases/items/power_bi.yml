@@ -230,3 +230,24 @@ a line of an expression in model.bim:
   files:
     m.SemanticModel/model.bim: {model: {tables: [{name: T, measures: [{name: A, expression: ["1 +", "("]}, {name: B, expression: "\n\n("}]}]}}
   unresolved: {11: not closed, 16: not closed}
+
+TMDL that is indented by two spaces, with incremental refresh and a calculation group:
+  files:
+    m.SemanticModel/t.tmdl: |
+      table Calls
+        measure Fees =
+            SUM(Calls[Fee])
+          formatString: 0
+        column Fee
+          sourceColumn: fee
+        column Day
+          sourceColumn: day
+        refreshPolicy
+          sourceExpression =
+            Sql.Database("x.datawarehouse.fabric.microsoft.com", "lh"){[Schema = "dbo", Item = "calls"]}[Data]
+        partition 2024 = policyRange
+      table Time
+        calculationGroup
+          calculationItem YTD = TOTALYTD(SELECTEDMEASURE(), Calls[Day])
+  needs: calls.day calls.fee
+  usages: {measure Fees: calls.fee, table Time: calls.day}

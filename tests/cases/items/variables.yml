@@ -69,3 +69,11 @@ a configuration file is the one whose path ends most like that in the code:
       spark.table(json.load(open("/lakehouse/default/Files/twin.json"))["table"])
   reads: tolls
   unresolved: {4: could not resolve the table}
+
+in a shortcut:
+  with: *library
+  files:
+    gold.Lakehouse/shortcuts.metadata.json:
+      - {name: calls, path: /Tables, target: {oneLake: {itemId: "$(/**/Settings/lake)", path: Tables/calls}}}
+  reads: lh.calls
+  writes: {replace gold.calls: ...}

@@ -33,7 +33,7 @@ _KINDS = {
 }
 """For each type of folder, the kind of its items and their paths inside it."""
 
-_MODEL_OBJECT = re.compile(r'(?im)^[ \t]*+(?:partition|measure|expression|function)\s|"model"')
+_MODEL_OBJECT = re.compile(r"(?im)^[ \t]*+(?:partition|measure|expression|function)\s")
 _SQL_NAME = r"(?:\[[^\]\n]+\]|\w+)(?:\.(?:\[[^\]\n]+\]|\w+)){0,2}"
 _PROCEDURE = re.compile(rf"\b(?:CREATE|ALTER)\s+PROC(?:EDURE)?\s+({_SQL_NAME})", re.IGNORECASE)
 
@@ -144,13 +144,13 @@ class ItemCatalog:
                     inside = path.removeprefix(folder.file("")).lower()
                     if inside == "shortcuts.metadata.json":
                         yield ItemFile(path, ItemKind.SHORTCUTS, folder)
-                    elif re.fullmatch(pattern, inside) and self._is_item(kind, path):
+                    elif re.fullmatch(pattern, inside) and self._is_item(path):
                         yield ItemFile(path, kind, folder)
 
-    def _is_item(self, kind: ItemKind, path: str) -> bool:
+    def _is_item(self, path: str) -> bool:
         """Some files of a semantic model have neither a source nor a formula."""
         text = self.text(path)
-        return kind is not ItemKind.SEMANTIC_MODEL or text is None or bool(_MODEL_OBJECT.search(text))
+        return not path.lower().endswith(".tmdl") or text is None or bool(_MODEL_OBJECT.search(text))
 
     def _main_file(self, folder: ItemFolder, paths: list[str]) -> str:
         mains = [path for path in paths if parent(path).lower() == folder.file("main").lower()]

@@ -13,10 +13,10 @@ from lakegate.scanner.items.power_query.evaluator import Evaluator
 from lakegate.scanner.items.power_query.navigation import table_named
 from lakegate.scanner.items.power_query.operators import may_be_table
 from lakegate.scanner.items.power_query.parser import parse_section
-from lakegate.scanner.items.power_query.syntax import Member, Section
+from lakegate.scanner.items.power_query.syntax import Literal, Member, Node, Section
 from lakegate.scanner.items.power_query.values import UNREADABLE, Dynamic, Location, Value, field, text_of
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
-from lakegate.scanner.model import UNKNOWN_PART, SourceLine, TableRef, TableWrite, Unresolved, WriteKind
+from lakegate.scanner.model import UNKNOWN_PART, Arguments, SourceLine, TableRef, TableWrite, Unresolved, WriteKind
 from lakegate.scanner.names import HOLE, whole
 from lakegate.scanner.python.interpreter import whole_file
 
@@ -34,7 +34,8 @@ class _Destination(NamedTuple):
 def read_dataflow(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
     item = invocation.item
     section = parse_section(whole_file(item.path, tracked.text(item.path)))
-    evaluator = Evaluator({each.name: each.value for each in section.members}, tracked, item.path)
+    queries = {each.name: _given(each, invocation.arguments) for each in section.members}
+    evaluator = Evaluator(queries, tracked, item.path)
     plans, destinations = evaluator.plans, _Destinations(section, evaluator)
     results: list[Relation] = []
     writes, sites = [], [Unresolved(each.at, each.reason) for each in section.unreadable]
@@ -102,6 +103,13 @@ class _Destinations:
             self._evaluator.plans.report(query.at, "could not resolve this query's destination", may_write=True)
             return None
         return target
+
+
+def _given(query: Member, arguments: Arguments) -> Node:
+    """A pipeline may give a parameter another value."""
+    if query.name not in arguments:
+        return query.value
+    return Literal(query.at, value if isinstance(value := arguments[query.name], str) else HOLE)
 
 
 def _write_kind(settings: Value) -> WriteKind:

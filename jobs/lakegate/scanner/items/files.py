@@ -27,6 +27,7 @@ CONTENT_FILES = {
     "mashup.pq": "dataflow",
     "eventstream.json": "eventstream",
     "model.bim": "semanticmodel",
+    "definition.pbism": "semanticmodel",
     "definition.pbir": "report",
 }
 """The type of item that each file name implies."""

@@ -203,7 +203,7 @@ class _Activities:
             given = {COMMAND_LINE: settings.get(COMMAND_LINE), DEFAULT_LAKEHOUSE: lakehouse}
             return {key: scope.argument(value) for key, value in given.items() if value}
         parameters = settings.at("parameters")
-        if "notebookId" in settings:
+        if "notebookId" in settings or "dataflowId" in settings:
             return {name: scope.argument(parameters.at(name).get("value", UNKNOWN)) for name in parameters}
         return {name: scope.argument(value) for name, value in parameters.items()}
 

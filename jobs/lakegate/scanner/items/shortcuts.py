@@ -2,9 +2,10 @@
 
 from lakegate.scanner.items.catalog import ItemCatalog
 from lakegate.scanner.items.copies import CopyDestination, name_at, table_in, transfer, unresolved
-from lakegate.scanner.items.located_json import UnreadableItem, objects_in, parse_json
+from lakegate.scanner.items.located_json import Json, UnreadableItem, objects_in, parse_json
 from lakegate.scanner.items.model import Invocation, ItemScan, SchemaShortcut
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
+from lakegate.scanner.items.variable_libraries import variable_at
 from lakegate.scanner.model import UNKNOWN_PART, SourceLine, TableRead, WriteKind
 from lakegate.scanner.names import HOLE
 
@@ -20,10 +21,11 @@ def read_shortcuts(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
         if not (name := name_at(item.name, f"{shortcut.text('path')}/{shortcut.text('name')}")):
             continue
         link = shortcut.at("target", "oneLake")
-        target = name_at(tracked.store(link.text("itemId")) or UNKNOWN_PART, link.text("path"))
+        guid, path = (_setting(link.text(key), tracked, item.path) for key in ("itemId", "path"))
+        target = name_at(tracked.store(guid) or UNKNOWN_PART, path)
         if has_schemas and not name.is_folder and len(name.qualifiers) == 1:
             schemas += [SchemaShortcut(name, target)] if target else []
-            if not tracked.ask(ItemCatalog.store_with_id, link.text("itemId")):
+            if not tracked.ask(ItemCatalog.store_with_id, guid):
                 at, tables = SourceLine(item.path, shortcut.line_of("name")), table_in(item.name, name.table, HOLE)
                 scripts.append(
                     unresolved(at, "could not resolve the tables that this shortcut shows", partial_target=tables)
@@ -36,3 +38,9 @@ def read_shortcuts(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
                 )
             )
     return ItemScan(item, tuple(scripts), schema_shortcuts=tuple(schemas))
+
+
+def _setting(written: str, tracked: TrackedCatalog, near: str) -> str:
+    """A target's id or path may be a library's variable. One that refers to an item has its id inside."""
+    value = variable_at(tracked, written, near) if written.startswith("$(") else written
+    return value.text("itemId") if isinstance(value, Json) else value if isinstance(value, str) else ""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from lakegate.scanner.located_text import LocatedText, typed_at
 
 _LINE = re.compile(r"(\w+)(?:\s*:\s*(.*)|\s*('(?:[^']|'')*+'|[^=]*+)\s*(?:(=)\s*(.*))?)")
+_TAB = 4
 _FENCE = "```"
 
 
@@ -34,7 +35,7 @@ class TmdlNode:
 
 
 def parse_tmdl(text: str) -> TmdlNode:
-    lines = text.expandtabs(4).split("\n")
+    lines = text.expandtabs(_TAB).split("\n")
     root = TmdlNode("", 1)
     parents, number = [(-1, root)], 0
     while number < len(lines):
@@ -43,14 +44,15 @@ def parse_tmdl(text: str) -> TmdlNode:
             continue
         keyword, setting, name, equals, expression = found.groups("")
         node = TmdlNode(keyword.lower(), number, unquoted(name.strip()), unquoted(setting, '"') or expression)
-        if equals:
-            # An object's expression is indented further than its properties. A property's has no such neighbours.
-            is_fenced = expression == _FENCE
-            end = _expression_end(lines, number, _indent(line) + (4 if name else 0), is_fenced)
-            node.value = "\n".join(["" if is_fenced else expression, *lines[number:end]])
-            number = end + is_fenced
         while parents[-1][0] >= _indent(line):
             parents.pop()
+        if equals:
+            # An object's expression is indented further than its properties. A property's has no such neighbours.
+            is_fenced, parent = expression == _FENCE, parents[-1][0]
+            step = _indent(line) - parent if parent >= 0 else _TAB
+            end = _expression_end(lines, number, _indent(line) + (step if name else 0), is_fenced)
+            node.value = "\n".join(["" if is_fenced else expression, *lines[number:end]])
+            number = end + is_fenced
         parents[-1][1].children.append(node)
         parents.append((_indent(line), node))
     return root

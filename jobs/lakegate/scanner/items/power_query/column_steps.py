@@ -23,7 +23,7 @@ from lakegate.scanner.limits import MAX_COLUMNS
 def select_columns(call: Call) -> Relation:
     names = call.names(1)
     table = call.table(having=names)
-    if call.has_option("MissingField.Ignore"):
+    if not call.has_option("MissingField.UseNull"):
         names = [name for name in names if not call.plans.lacks(table, name)]
     return Project((table,), call.refs(names), call.at)
 
@@ -173,11 +173,11 @@ def nested_table(call: Call, column: str) -> Relation | None:
 
 
 def without(call: Call, table: Relation, names: Iterable[str]) -> Relation:
-    return Drop((table,), call.refs(name for name in names if not _is_shadowed(call, table, name)))
+    return Drop((table,), call.refs(name for name in names if not is_shadowed(call, table, name)))
 
 
-def _is_shadowed(call: Call, table: Relation, name: str) -> bool:
-    """M may have both `status` and `Status`. A plan has only the later, which is not the one that is meant here."""
+def is_shadowed(call: Call, table: Relation, name: str) -> bool:
+    """M may have both `status` and `Status`. A plan has only one, which is not the one that is meant here."""
     fields = call.plans.schema(table).find((name,)).fields
     return bool(fields) and all(each.column.name != name for each in fields)
 
@@ -194,7 +194,7 @@ def _renamed(call: Call, pairs: Sequence[tuple[str, str]]) -> Relation:
         pending.discard(old)
         if new in pending:  # The names are exchanged all at once.
             raise NotFollowed
-        if _is_shadowed(call, table, old):
+        if is_shadowed(call, table, old):
             table = WithColumns((table,), (named(call, new, call.ref(old)),))
         else:
             table = Rename((table,), old, new, call.at)
@@ -205,7 +205,7 @@ def _changed(call: Call, inputs: tuple[Relation, ...], values: Mapping[str, Colu
     """Changes columns in place. One that is certainly not there is not made by naming it."""
     adds_missing = call.has_option("MissingField.UseNull")
     present = (name for name in values if adds_missing or not call.plans.lacks(inputs[0], name))
-    kept = (name for name in present if not _is_shadowed(call, inputs[0], name))
+    kept = (name for name in present if not is_shadowed(call, inputs[0], name))
     return WithColumns(inputs, tuple(named(call, name, values[name]) for name in kept))
 
 

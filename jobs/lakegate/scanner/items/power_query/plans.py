@@ -44,8 +44,12 @@ class Plans:
         return schema
 
     def lacks(self, table: Relation, name: str) -> bool:
-        match = self._tracer.relation_schema(table).find((name,))
-        return not match.fields and all(each.closed for each in match.wildcards)
+        """Whether the column is certainly not there. In M, removing `Port` leaves `port`, which a plan cannot show."""
+        schema = self._tracer.relation_schema(table)
+        match = schema.find((name,))
+        if match.fields or not all(each.closed for each in match.wildcards):
+            return False
+        return not any(each.name != name and each.name.lower() == name.lower() for each in schema.removed)
 
     def requiring(self, table: Relation, columns: Iterable[ColumnRef]) -> Relation:
         """Returns the same table, on the condition that it has these columns."""

@@ -15,7 +15,7 @@ from lakegate.scanner.columns.relations import (
     join_type,
 )
 from lakegate.scanner.items.power_query.calls import Call, NotFollowed
-from lakegate.scanner.items.power_query.column_steps import named, typed
+from lakegate.scanner.items.power_query.column_steps import is_shadowed, named, typed
 from lakegate.scanner.items.power_query.values import Closure, Symbol, Value
 
 _EFFECTS = {
@@ -65,7 +65,8 @@ def join(call: Call) -> Relation:
         joined = Join((left, right), condition=equalities, how=how, at=call.at)
         return Join((joined, right)) if joined.left_only else joined
     joined = Join((left, Project((right,), (), call.at)), condition=equalities, how=how, at=call.at)
-    result = WithColumns((joined,), (named(call, call.text(4), Computed(text=call.name)),))
+    column = () if is_shadowed(call, left, call.text(4)) else (named(call, call.text(4), Computed(text=call.name)),)
+    result = WithColumns((joined,), column)
     call.plans.nested[result] = {call.text(4): right}
     return result
 
