@@ -2,7 +2,8 @@
 
     PYTHONPATH=jobs:. python tests/fuzzing/item_files.py FORMAT CORPUS -max_total_time=45 -rss_limit_mb=1024 -timeout=30
 
-FORMAT is a key of `FORMATS`. An empty CORPUS folder is seeded from tests/cases/items/. Keep what it finds as a case there.
+FORMAT is a key of `FORMATS`. An empty CORPUS folder is seeded from tests/cases/items/.
+Keep what it finds as a case there.
 """
 
 import logging

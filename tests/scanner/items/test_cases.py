@@ -146,3 +146,12 @@ def test_a_report_is_read_again_only_if_it_or_its_model_changes():
     assert first.item.kind == "report"
     assert first is same
     assert first is not changed
+
+
+def test_a_table_that_m_can_do_without_is_an_optional_read():
+    steps = """
+        maybe = LAKE{[Id = "maybe", ItemKind = "Table"]}?[Data]?,
+        tried = try LAKE{[Id = "tried", ItemKind = "Table"]}[Data] otherwise calls,
+        result = Table.Combine({maybe, tried})"""
+    [item_scan] = Scanner().scan(files_of({"query": steps})).standalone.values()
+    assert {read.name.table for read in item_scan.scripts[0].code.optional_reads} == {"maybe", "tried"}

@@ -176,6 +176,8 @@ class Evaluator:
                     target.required.append(column)
                 return Dynamic(column, row=target)
             case Location() | Relation() if node.name in ("Data", "Content"):
+                if node.is_optional and isinstance(target, Relation):
+                    self.plans.optional.add(target)
                 return target
             case Relation():
                 table = self.table(target, node.at)

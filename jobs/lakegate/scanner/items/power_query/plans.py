@@ -29,6 +29,8 @@ class Plans:
         """For each table, the tables that its columns hold after `Table.NestedJoin`."""
         self.widths: dict[Relation, int] = {}
         """The number of columns of a table whose names for them come from its first row."""
+        self.optional: set[Relation] = set()
+        """The tables that are navigated to with `?`, which gives null if they are not there."""
         self._tracer = ColumnTracer(lambda _: KnownSchema())
         self._checks: set[Relation] = set()
         self._sql_steps: dict[Relation, bool] = {}
@@ -81,7 +83,7 @@ class Plans:
         everything = reachable(results, lambda each: each.inputs)
         certain = set(reachable(results, lambda each: () if each in self._guards else each.inputs))
         tables = sorted((each for each in everything if isinstance(each, BaseTable)), key=lambda each: each.read.at)
-        needed = {each.read for each in tables if each in certain}
+        needed = {each.read for each in tables if each in certain and each not in self.optional}
         steps = tuple(
             QueryStep(each, each in certain and self._sql_steps.get(each, True))
             for each in reversed(everything)
