@@ -81,6 +81,14 @@ exceptions:
     }
 
 
+def found(outcome, notes=True):
+    """Returns a label for each finding, and the findings. Advice on contracts and on changed logic is left out."""
+    keys, advice = ("severity", "code", "table", "column"), ("no-min-rows", "no-required-columns", "logic-changed")
+    findings = [each for each in outcome.json["findings"] if each["code"] not in advice]
+    findings = [each for each in findings if notes or each["severity"] != "note"]
+    return [" ".join(filter(None, map(each.get, keys))) for each in findings], findings
+
+
 def shows(output, page):
     """Whether it has the output in the page's first console example, where `...` stands for any text."""
     example = re.search(r"```console\n.*?\n(.*?)```", (CHECKOUT / page).read_text("utf-8"), re.DOTALL)[1]

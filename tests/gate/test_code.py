@@ -1,13 +1,11 @@
-"""What the gate finds in the code. Most cases are in tests/cases/gate/code.yml."""
+"""What the gate finds in the code. Most cases are in tests/cases/gate/."""
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
-import yaml
 
-from tests.gate.project import GUID, LINEAGE, NOTEBOOK, REGISTRY, SUBSET, exception
+from tests.gate.project import GUID, LINEAGE, NOTEBOOK, REGISTRY, SUBSET, exception, found
 from tests.scanner.items.building import (
     activity,
     dataset,
@@ -20,43 +18,7 @@ from tests.scanner.items.building import (
 )
 from tests.scanner.items.test_items import MODEL, TMDL, WAREHOUSE
 
-CASES = yaml.safe_load((Path(__file__).parents[1] / "cases/gate/code.yml").read_text())
-ADVICE = ("no-min-rows", "no-required-columns")
 WRITE = 'spark.table("{}").select("order_id", "amount").write.mode("overwrite").saveAsTable("silver.orders")\n'
-
-
-def files_of(key, code):
-    name, _, lakehouse = key.partition("@")
-    return notebook(name, code, lakehouse)
-
-
-def found(outcome):
-    keys = ("severity", "code", "table", "column")
-    findings = [each for each in outcome.json["findings"] if each["code"] not in ADVICE]
-    return [" ".join(filter(None, map(each.get, keys))) for each in findings], findings
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_case(name, empty):
-    case = CASES[name]
-    empty.write({REGISTRY: f"tables:\n  {case.get('registry', 'unrelated: {}')}\n"} | case.get("files", {}))
-    for key, code in case["base"].items():
-        empty.write(files_of(key, code))
-    empty.merge()
-    for key, change in case["change"].items():
-        folder = f"{key.partition('@')[0]}.Notebook"
-        if change is None:
-            shutil.rmtree(folder)
-        elif isinstance(change, str):
-            empty.write(files_of(key, change))
-        else:
-            empty.edit(REGISTRY if key == "registry" else f"{folder}/notebook-content.py", *change)
-    outcome = empty.gate()
-    labels, findings = found(outcome)
-    assert labels == case["findings"], [each["message"] for each in findings]
-    assert outcome.code == any(label.startswith("error") for label in labels)
-    assert [words for words in case.get("says", ()) if words not in findings[0]["message"]] == []
-    assert outcome.json["affected"] == case.get("affected", outcome.json["affected"])
 
 
 def test_a_model_and_a_copy_are_readers(empty):
@@ -78,7 +40,7 @@ def test_a_model_and_a_copy_are_readers(empty):
     [
         ("orders", "", ["error column-removed silver.orders amount"]),
         ("made_elsewhere", "", ["warning unresolved silver.orders amount"]),
-        ("orders", "copy", []),
+        ("orders", "copy", ["warning unresolved lh.silver.orders amount"]),
     ],
 )
 def test_a_model_that_knows_its_lakehouse_by_the_id_of_the_endpoint(empty, other_table, other_store, expected):
@@ -207,7 +169,7 @@ def test_a_lakehouse_that_is_renamed_is_no_removal(empty):
     )
     empty.merge()
     empty.edit("load.Notebook/notebook-content.py", "old", "new")
-    assert found(empty.gate())[0] == ["warning unresolved old.t"]
+    assert found(empty.gate())[0] == []
 
 
 def test_an_exception_waives_a_break(shop):

@@ -24,10 +24,7 @@ def harbour(empty):
 
 def test_one_command_gives_a_gate_that_stops_a_break(harbour):
     assert harbour.run("lint", "--format", "json").findings == []
-    assert set(harbour.gate().findings) == {"warning no-min-rows"}
-    shown, advised = harbour.run("gate").out, len(harbour.gate().findings)
-    assert shown.count("[no-min-rows]") == 3
-    assert f"The JSON report has {advised - 3} more warnings with the code no-min-rows." in shown
+    assert harbour.gate().json["status"] == "passed"
     metadata = load_metadata("contracts")
     assert metadata.lineage.upstream["lh_gold.ferry load"] == ["lh_gold.ferries", "lh_silver.trips"]
     assert str(metadata.contracts["lh_silver.ferries"].columns["Seats"].type) == "int"
@@ -58,6 +55,66 @@ def test_run_again_it_adds_what_is_new_and_keeps_edits(harbour):
     assert ("lh_gold.fares" in metadata.governed, "lh_bronze.trips" in metadata.governed) == (True, False)
     assert "Seats" not in metadata.contracts["lh_gold.ferries"].columns
     assert harbour.run("init", "--format", "json").json["files"] == []
+
+
+def test_the_change_that_adopts_lakegate_fits_one_screen(empty):
+    code = "for n in range(300):\n    spark.table(f'raw_{n}').select('a').write.saveAsTable(f'clean_{n}')"
+    empty.write(notebook("load", code))
+    empty.merge()
+    empty.run("init")
+    outcome = empty.run("gate")
+    assert (outcome.code, "no problems" in outcome.out) == (0, True)
+    assert len(outcome.out.splitlines()) <= 24
+    assert len(empty.run("gate", "--format", "markdown").out.partition("### Lineage")[0].splitlines()) <= 32
+
+
+MINE = """\
+# Ours.
+Calls:  # Ask the port first.
+  draft: true
+  primary_key: [id]
+  columns:
+    id: {}
+    km: {type: int, min: 0}  # Never negative.
+    gone: {type: int}
+    ruled: {not_null: true}
+    untyped:
+      description: Kept.
+old: {draft: true, columns: {a: {type: int}}}
+owned: {draft: true, owner: port@example.com}
+binding: {columns: {gone: {}}}
+raw: {draft: true, columns: {fee: {type: double}, unread: {}}}
+"""
+UPDATED = """\
+# Ours.
+Calls:  # Ask the port first.
+  draft: true
+  primary_key: [id]
+  columns:
+    id: {}
+    km: {type: bigint, min: 0}  # Never negative.
+    ruled: {not_null: true}
+    untyped:
+      description: Kept.
+      type: int
+    fee: {type: double}
+owned: {draft: true, owner: port@example.com}
+binding: {columns: {gone: {}}}
+raw: {draft: true, columns: {fee: {type: double}}}
+"""
+
+
+def test_an_update_changes_only_what_init_could_have_written(empty):
+    code = "spark.table('raw').selectExpr('CAST(1 AS BIGINT) AS km', '1 AS untyped', 'fee').write.saveAsTable('calls')"
+    empty.write(notebook("load", f"{code}\nspark.range(1).write.saveAsTable('binding')"))
+    registry = empty.root / "contracts/table_registry/mine.yml"
+    registry.parent.mkdir(parents=True)
+    registry.write_text(MINE, "utf-8-sig", newline="\r\n")
+    report = empty.run("init", "--update", "--dry-run", "--format", "json").json
+    assert (report["updated"], report["removed"]) == (["calls", "raw"], ["old"])
+    assert (report["kept"], registry.read_text("utf-8-sig")) == (["calls.id", "calls.ruled", "owned"], MINE)
+    assert "The code no longer has calls.id, calls.ruled and owned." in empty.run("init", "--update").out
+    assert registry.read_bytes() == UPDATED.replace("\n", "\r\n").encode("utf-8-sig")
 
 
 @pytest.mark.parametrize("path", [REGISTRY, "contracts/table_registry/mine.yml"])

@@ -18,7 +18,8 @@ HOSTILE_TABLE = "gold.$(touch g) <img> @everyone [e] -->"
 def test_the_text_report(shop):
     shop.edit(REGISTRY, AMOUNT)
     lines = shop.run("gate", "--scope", "downstream").out.splitlines()
-    assert lines[:6] == [
+    assert (lines[0], lines[1].endswith("[column-removed]")) == ("Findings", True)
+    assert lines[3:9] == [
         "2 tables in scope (downstream)",
         "  silver.orders  its contract changed",
         "  gold.sales     downstream of silver.orders",
@@ -30,6 +31,19 @@ def test_the_text_report(shop):
     assert (
         lines[-1] == f"The gate blocks this change: 1 error. Compared with main at {shop.git('rev-parse', 'main')[:8]}."
     )
+
+
+def test_repeated_findings_fold_into_one_line(shop):
+    tables = [f"extra.t{n}" for n in range(30)]
+    shop.edit(REGISTRY, "tables:\n", "tables:\n" + "".join(f"  {each}: {{columns: {{a: {{}}}}}}\n" for each in tables))
+    shop.edit(SUBSET, "tables: [", f"tables: [{', '.join(tables)}, ")
+    shop.edit(LINEAGE, "lineage:\n", "lineage:\n" + "".join(f"  {each}: {{}}\n" for each in tables))
+    shop.edit(REGISTRY, AMOUNT)
+    for output_format in ("text", "markdown"):
+        shown = shop.run("gate", "--format", output_format).out
+        assert (shown.count("no-min-rows"), shown.count("And 29 more like it: extra.t1,")) == (1, 1)
+        assert shown.index("column-removed") < shown.index("no-min-rows") < shown.rindex("in scope")
+    assert shop.run("gate", "--all").out.count("[no-min-rows]") == shop.gate().findings.count("warning no-min-rows") == 30
 
 
 def test_the_last_line_counts_the_warnings_once(shop):

@@ -51,6 +51,7 @@ base_option = click.option(
     metavar="DIR",
     help="Also write gate.json and gate.md here.",
 )
+@click.option("--all", "in_full", is_flag=True, help="Print every finding, table and change, with none folded.")
 @format_option("markdown")
 def gate(
     contracts: Path,
@@ -59,6 +60,7 @@ def gate(
     tables: tuple[str, ...],
     scope: str | None,
     save: Path | None,
+    in_full: bool,
     output_format: str,
 ) -> None:
     """Report the tables that a change affects, and what it breaks.
@@ -86,7 +88,7 @@ def gate(
     elif output_format == "markdown":
         click.echo(markdown.encode(), nl=False)
     else:
-        print_lines(gate_lines(report))
+        print_lines(gate_lines(report, in_full))
     if save:
         _save(report, markdown, save)
     for command in ci.announce(report, markdown) if ci else ():

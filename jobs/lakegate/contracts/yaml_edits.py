@@ -28,9 +28,9 @@ class SharedNode(Exception):
     """The node shares its value with others through an anchor, so it cannot be edited alone."""
 
 
-def edit_file(path: Path, edit: Callable[[str], str]) -> bytes:
-    """Returns the edited content, in the file's own encoding. It writes nothing."""
-    content = path.read_bytes()
+def edit_file(path: Path, edit: Callable[[str], str], content: bytes | None = None) -> bytes:
+    """Returns the edited content, in the file's own encoding. It writes nothing. `content` is for a second edit."""
+    content = content or path.read_bytes()
     encoding = detect_encoding(content)
     try:
         text = edit(content.decode(encoding))

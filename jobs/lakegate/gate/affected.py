@@ -69,7 +69,9 @@ def detected_tables(code: CodeComparison) -> AffectedTables:
         if at := listed_now.get(str(folder).lower()):
             if not exists:
                 message = f"{folder} is governed, and this change removes or renames it. Update subset_scope.yml."
-                affected.findings.append(head.finding("missing-folder", message, at, Severity.WARNING))
+                tables = outputs.get(folder.name.lower(), [])
+                draft = tables[0] if tables and all(map(revisions.is_draft, tables)) else None
+                affected.findings.append(head.finding("missing-folder", message, at, Severity.WARNING, draft))
             elif folder.name.lower() not in outputs and str(folder) not in writing:
                 message = f"{folder} changed, but what it writes is not known. Add it to {at[1][:-1]}_outputs.yml."
                 affected.findings.append(head.finding("unknown-outputs", message, at, Severity.WARNING))

@@ -15,6 +15,9 @@ from lakegate.results import Finding, Severity
 from lakegate.results.gate import Break, ChangeKind, ContractChange
 from lakegate.wording import listed
 
+_FOLLOW_THE_CODE = ("table-removed", "column-removed", "column-renamed", "type-changed")
+"""What `init --update` does to a draft. The code's own readers are checked elsewhere."""
+
 
 def review_changes(changes: list[ContractChange], base: Metadata, head: Metadata, today: date) -> Iterator[Finding]:
     index = DependentsIndex(base, head)
@@ -23,6 +26,8 @@ def review_changes(changes: list[ContractChange], base: Metadata, head: Metadata
         if not notable:
             continue
         old, new = base.contracts[table], head.contracts.get(table)
+        if old.draft and not old.consumers:
+            notable = [change for change in notable if change.code not in _FOLLOW_THE_CODE]
         dependents = index.of(table)
         yield from _early_removals(notable, old, today)
         if breaks := [change for change in notable if change.needs_record]:
@@ -81,4 +86,4 @@ def _early_removals(changes: list[ContractChange], old: Contract, today: date) -
                 f"{change.table}: the column {change.column} must stay until {deprecation.remove_after} has passed."
             )
             fields: dict[str, Any] = _about(change) | {"code": "removed-too-early", "message": message}
-            yield Finding(**fields, severity=Severity.ERROR if is_enforced(old) else Severity.WARNING)
+            yield Finding(**fields, severity=Severity.ERROR if is_enforced(old) and not old.draft else Severity.WARNING)

@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Iterator
 
 from lakegate.config.settings import Completeness
-from lakegate.contracts import Contract, Metadata
+from lakegate.contracts import Contract
 from lakegate.contracts.compatibility.columns import guaranteed_columns
+from lakegate.gate.revisions import Revisions
 from lakegate.results import Finding, Severity
 from lakegate.wording import listed
 
 
-def check_completeness(metadata: Metadata, scope: Iterable[str]) -> Iterator[Finding]:
+def check_completeness(revisions: Revisions, scope: Iterable[str]) -> Iterator[Finding]:
+    metadata = revisions.head
     is_strict = metadata.settings.gate.completeness is Completeness.STRICT
     for table in scope:
-        if (contract := metadata.contracts.get(table)) is None:
+        if (contract := metadata.contracts.get(table)) is None or (contract.draft and revisions.is_draft(table)):
             continue
         at = ("tables", table)
         for code, lack in _recommended(contract):

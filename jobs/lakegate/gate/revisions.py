@@ -43,6 +43,11 @@ class Revisions:
         """The tables governed in either revision, so that a change cannot hide one by removing it from the subset."""
         return self.base.governed | self.head.governed
 
+    def is_draft(self, table: str) -> bool:
+        """The base's mark decides, so that a change cannot exempt itself."""
+        contract = self.base.contracts.get(table) or self.head.contracts.get(table)
+        return contract is not None and contract.draft
+
     def is_on_in_base(self) -> bool:
         """Reads `subset.enabled` at the base's tip, since the branch may have started while the gate was off."""
         tip = self.repository.commit(self.base_name)

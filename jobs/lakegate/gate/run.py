@@ -15,6 +15,7 @@ from lakegate.gate.affected import declared_tables, detected_tables
 from lakegate.gate.breaking_changes import review_changes
 from lakegate.gate.code import CodeComparison, combined_lineage, review_code
 from lakegate.gate.completeness import check_completeness
+from lakegate.gate.drafts import fold_outdated_drafts, without_force
 from lakegate.gate.overrides import review_overrides
 from lakegate.gate.pull_request_description import Description
 from lakegate.gate.revisions import Revisions, find_unreadable_tables, read_head
@@ -45,7 +46,12 @@ def run_gate(
     affected = sorted({*declared.reasons, *detected.reasons})
     lineage = combined_lineage(code)
     scope = lineage.scope(affected, description.scope_mode, head.governed)
-    waivable = (*review_code(code, scope), *declared.findings, *detected.findings, *check_completeness(head, scope))
+    waivable = (
+        *review_code(code, scope),
+        *declared.findings,
+        *detected.findings,
+        *check_completeness(revisions, scope),
+    )
     findings = (
         *(finding for finding in linted if _concerns(finding, scope)),
         *diff.findings,
@@ -54,7 +60,7 @@ def run_gate(
         *find_self_exemptions(revisions),
         *description.findings,
         *review_overrides(description.overrides, environment),
-        *(waive_finding(head.waivers, finding, today) for finding in waivable),
+        *fold_outdated_drafts((waive_finding(head.waivers, finding, today) for finding in waivable), revisions),
     )
     return GateReport(
         findings=_worst_first(findings),
@@ -82,7 +88,9 @@ def diff_contracts(contracts: Path, bases: Sequence[str], names: Sequence[str], 
 
 def _diff(revisions: Revisions, tables: Iterable[str], today: date) -> ContractDiff:
     base, head, governed = revisions.base, revisions.head, revisions.governed
-    changes = compare_metadata(base, head, tables)
+    changes = [
+        without_force(each) if revisions.is_draft(each.table) else each for each in compare_metadata(base, head, tables)
+    ]
     unwaived = review_changes([change for change in changes if change.table in governed], base, head, today)
     findings = [waive_finding(head.waivers, finding, today) for finding in unwaived]
     if not revisions.base_is_complete:

@@ -24,6 +24,10 @@ def find_self_exemptions(revisions: Revisions) -> Iterator[Finding]:
     for table in sorted((base.governed - head.governed) & head.contracts.keys()):
         message = f"This change takes {table} out of the governed set, so later changes to it will not be checked."
         yield head.finding("no-longer-governed", message, ("subset", "tables"), Severity.WARNING, table)
+    for table, contract in head.contracts.items():
+        if contract.draft and not revisions.is_draft(table):
+            message = f"This change makes the contract of {table} a draft, so it will block no later change."
+            yield head.finding("made-draft", message, ("tables", table, "draft"), Severity.WARNING, table)
     yield from _dropped_folders(revisions)
     yield from _dropped_edges(revisions)
     levels = (base.settings.gate.completeness, head.settings.gate.completeness)

@@ -50,6 +50,8 @@ class BrokenReader(Struct, frozen=True, kw_only=True):
     line: int
     path: tuple[str, ...]
     """The tables from the writer's to the one that it reads."""
+    detail: str | None = None
+    """The measure or the visual, in a semantic model or a report."""
 
 
 class CodeBreak(Finding, frozen=True, kw_only=True):

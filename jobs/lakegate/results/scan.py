@@ -1,4 +1,4 @@
-"""What `scan` and `init` report."""
+"""What `scan` reports."""
 
 from typing import Any
 
@@ -36,22 +36,6 @@ class ScannedItem(Struct, frozen=True, kw_only=True):
 
 class ScanReport(Struct, frozen=True):
     items: tuple[ScannedItem, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"format": 1, **to_builtins(self)}
-
-
-class InitReport(Struct, frozen=True, kw_only=True):
-    """What `init` added."""
-
-    files: tuple[str, ...]
-    tables: tuple[str, ...]
-    edges: tuple[tuple[str, str], ...]
-    outputs: tuple[tuple[str, str], ...]
-    """An item's folder, and a table that it writes."""
-    unresolved: int
-    errors: tuple[str, ...]
-    """What `lint` still finds."""
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": 1, **to_builtins(self)}

@@ -1,6 +1,12 @@
-# Each case is a repository of notebooks by name (`name@lakehouse` sets a default lakehouse), a change, and every
-# finding that the gate must give about the code. A change is [old, new], a notebook's whole text, or null to delete it.
-# A notebook's first line is line 2. `says` are words of the first finding.
+# Each case is a repository, a change, and every finding that the gate must give about the code.
+#   base          notebooks by name. `dev/load@lh#x` is in dev/, and its default lakehouse is lh, with an id made from x.
+#                 A notebook's first line is line 2.
+#   files         other files, and `registry` the contracts
+#   init          `lakegate init` runs before the base is committed, and notes are ignored
+#   drafted       the columns that `init` gives each table
+#   change        by notebook or file: [old, new, ...], a notebook's whole text, or null to delete it
+#   says, readers words of the first finding, and the items that it names as readers
+#   after_update  the findings once `lakegate init --update` has run
 
 a rename breaks a reader two items away:
   base: &chain
@@ -91,10 +97,10 @@ a new reader of a column that was never written:
   base: *plain
   change: {reader: ['"a"', '"z"']}
   findings: [warning column-unwritten s z]
-another writer still supplies it:
+another writer may still supply it:
   base: {<<: *plain, other: 'spark.table("more").write.mode("append").saveAsTable("s")'}
   change: {writer: ['"a", ', ""]}
-  findings: [warning unresolved s]
+  findings: [error column-removed s a]
 one of two writes becomes dynamic:
   base: {<<: *plain, writer: 'spark.table("raw").select("b").write.mode("append").saveAsTable("s")', other: 'spark.table("more").select("a").write.mode("append").saveAsTable("s")'}
   change: {other: ['Table("s")', Table(pick())]}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from lakegate.gate.code.changed_delivery import changed_delivery
 from lakegate.gate.code.changed_types import changed_types
 from lakegate.gate.code.comparison import CodeComparison
 from lakegate.gate.code.removed_columns import removed_columns
@@ -12,7 +13,7 @@ from lakegate.results import Finding
 
 __all__ = ["CodeComparison", "combined_lineage", "review_code"]
 
-_PASSES = (removed_tables, removed_columns, changed_types, unresolved_sites)
+_PASSES = (removed_tables, removed_columns, changed_types, changed_delivery, unresolved_sites)
 
 
 def review_code(comparison: CodeComparison, scope: Collection[str]) -> list[Finding]:

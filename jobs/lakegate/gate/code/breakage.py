@@ -1,5 +1,6 @@
 """Collects the readers and contracts that one removal breaks, and builds the finding about it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,26 +13,47 @@ from lakegate.scanner.items.model import ItemScan, Script
 from lakegate.scanner.name_resolution import TableId
 from lakegate.wording import listed
 
+TablePath = tuple[TableId, ...]
 _MOST_STEPS = 8
+_MOST_LINES = 5
 
 
 @dataclass
 class Breakage:
     comparison: CodeComparison
-    readers: dict[tuple[str, SourceLine], tuple[ItemScan, tuple[TableId, ...]]] = field(default_factory=dict)
-    contracts: dict[TableId, tuple[TableId, ...]] = field(default_factory=dict)
+    readers: dict[tuple[str, SourceLine, str | None], tuple[ItemScan, TablePath]] = field(default_factory=dict)
+    contracts: dict[TableId, TablePath] = field(default_factory=dict)
     consumers: dict[Consumer, None] = field(default_factory=dict)
     _caveats: list[str | None] = field(default_factory=list)
+    _is_promised: bool = False
+    """Whether a contract that is not a draft objects."""
 
     def __bool__(self) -> bool:
         return bool(self.readers or self.contracts)
 
-    def add_reader(self, item_scan: ItemScan, script: Script, at: SourceLine, path: tuple[TableId, ...]) -> None:
-        self.readers.setdefault((item_scan.item.path, at), (item_scan, path))
-        self._caveats.append(self._caveat_for(item_scan, script, path[-1]))
+    def add_reader(
+        self,
+        item_scan: ItemScan,
+        script: Script,
+        named: TableId,
+        at: SourceLine,
+        path: TablePath,
+        detail: str | None = None,
+        caveat: str | None = None,
+    ) -> None:
+        """`named` is the table as the reader names it."""
+        self.readers.setdefault((item_scan.item.path, at, detail or None), (item_scan, path))
+        self._caveats.append(caveat or self._caveat_for(item_scan, script, named, path[-1]))
 
-    def _caveat_for(self, item_scan: ItemScan, script: Script, table: TableId) -> str | None:
+    def add_contract(self, path: TablePath, consumers: Iterable[Consumer], is_binding: bool) -> None:
+        self.contracts[path[-1]] = path
+        self.consumers |= dict.fromkeys(consumers)
+        self._is_promised |= is_binding
+
+    def _caveat_for(self, item_scan: ItemScan, script: Script, named: TableId, table: TableId) -> str | None:
         base, head, name = self.comparison.base, self.comparison.head, self.comparison.names[table]
+        if not self.comparison.namesakes.is_settled(named, table):
+            return f"The gate could not resolve whether the {table.name} that {item_scan.item.name} reads is this one."
         if any(head.tables.is_guess(read.name, script) for read in script.code.reads):
             return f"The gate could not resolve whether the SQL endpoint of {item_scan.item.name} is that of {name}."
         if item_scan.item not in base.scan.standalone and table in head.written_by[item_scan]:
@@ -43,28 +65,34 @@ class Breakage:
     ) -> CodeBreak:
         """With a caveat nothing is proved, so the finding is an `unresolved` warning instead of a removal."""
         names = self.comparison.names
-        if not self.contracts and all(self._caveats):
+        if not self._is_promised and self._caveats and all(self._caveats):
             caveat = caveat or self._caveats[0]
         paths = (*(path for _, path in self.readers.values()), *self.contracts.values())
         item_scans = (each for each, _ in self.readers.values())
         severity = self.comparison.severity((each for path in paths for each in path), item_scans)
+        if severity is Severity.ERROR and (caveat or not (self.readers or self._is_promised)):
+            severity = Severity.WARNING
         readers = tuple(
             BrokenReader(
-                item=each.item.name, file=place.file, line=place.line, path=tuple(map(names.__getitem__, path))
+                item=each.item.name,
+                file=place.file,
+                line=place.line,
+                path=tuple(map(names.__getitem__, path)),
+                detail=detail,
             )
-            for (_, place), (each, path) in self.readers.items()
+            for (_, place, detail), (each, path) in self.readers.items()
         )
-        contracts = [f"the contract of {names[path[-1]]}{_path_text(self, path)}" for path in self.contracts.values()]
+        contracts = [_contract_text(self.comparison, path) for path in self.contracts.values()]
         contracts += (
             f"the consumer {each.name}" + (f" ({each.contact})" if each.contact else "") for each in self.consumers
         )
         remarks = [each for each in (caveat, severity is Severity.NOTE and "None of this is governed.") if each]
-        dependents = {"read": [_reader_text(reader) for reader in readers], "expected": contracts}
+        dependents = {"read": _reader_texts(readers), "expected": contracts}
         sentences = (f"It is still {verb} by {listed(texts)}." for verb, texts in dependents.items() if texts)
-        lines = (f"still {verb} by {text}" for verb, texts in dependents.items() for text in texts)
+        lines = (f"still {verb} by {text}" for verb, texts in dependents.items() for text in _first(texts))
         return CodeBreak(
             code="unresolved" if caveat else code,
-            severity=Severity.WARNING if caveat and severity is Severity.ERROR else severity,
+            severity=severity,
             table=names[table],
             column=column,
             file=at.file,
@@ -81,12 +109,28 @@ def finding_at(at: SourceLine, code: str, severity: Severity, message: str, **su
     return Finding(code=code, severity=severity, file=at.file, line=at.line, message=message, **subject)
 
 
-def _reader_text(reader: BrokenReader) -> str:
-    return f"{reader.item} at {reader.file}:{reader.line} ({_arrows((*reader.path, reader.item))})"
+def _reader_texts(readers: Iterable[BrokenReader]) -> list[str]:
+    """Names each item once, at its first line, with the measures or visuals in it that break."""
+    by_item: dict[tuple[str, ...], list[BrokenReader]] = {}
+    for reader in readers:
+        by_item.setdefault((reader.item, "" if reader.detail else reader.file), []).append(reader)
+    texts = []
+    for first, *others in by_item.values():
+        details = listed(dict.fromkeys(f'"{each.detail}"' for each in (first, *others) if each.detail), most=3)
+        name = f"{first.item}, in {details}," if details else first.item
+        texts.append(f"{name} at {first.file}:{first.line} ({_arrows((*first.path, first.item))})")
+    return texts
 
 
-def _path_text(breakage: Breakage, path: tuple[TableId, ...]) -> str:
-    return f" ({_arrows(tuple(breakage.comparison.names[each] for each in path))})" if len(path) > 1 else ""
+def _contract_text(comparison: CodeComparison, path: TablePath) -> str:
+    names = tuple(comparison.names[each] for each in path)
+    kind = "draft contract" if comparison.revisions.is_draft(names[-1]) else "contract"
+    return f"the {kind} of {names[-1]}" + (f" ({_arrows(names)})" if len(path) > 1 else "")
+
+
+def _first(texts: list[str]) -> list[str]:
+    hidden = len(texts) - _MOST_LINES + 1
+    return texts if hidden < 2 else [*texts[: _MOST_LINES - 1], f"{hidden:,} more"]
 
 
 def _arrows(steps: tuple[str, ...]) -> str:

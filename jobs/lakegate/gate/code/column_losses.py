@@ -1,26 +1,30 @@
-"""Proves that a change removes a column from a table, and finds the line that removes it."""
+"""Decides whether a change takes a column away from a table, and finds the line that does."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from lakegate.contracts.compatibility.columns import guaranteed_columns
 from lakegate.gate.code.comparison import CodeComparison
+from lakegate.gate.code.dropped_columns import UNTRACED, Drop, dropped_column, explained
+from lakegate.gate.code.traced_write import TracedWrite
+from lakegate.gate.code.writes import Writes
 from lakegate.graphs import parents_first
-from lakegate.scanner import ColumnRemoval, SourceLine, WriteKind
-from lakegate.scanner.columns.schemas import RelationSchema
-from lakegate.scanner.lineage_graph import Writer
+from lakegate.scanner import SourceLine, WriteKind
 from lakegate.scanner.name_resolution import TableId
 from lakegate.scanner.table_columns import TableColumns
 
-_REPLACING = (WriteKind.REPLACE, WriteKind.OVERWRITE)
+UNSTORED = "makes it a control column, which is not stored"
+UNLISTED = "drops it from the contract, and nothing here writes the table"
+_MOST_ROUNDS = 8
 
 
 class LossCause(NamedTuple):
     table: TableId
     column: str
     """The name in lower case."""
-    at: SourceLine | None
-    """None if nothing writes the table, and its contract drops the column."""
-    how: str = "leaves it out"
+    drop: Drop
+    was_named: bool = True
+    """False if the base may only have passed the column on, and so may never have had it."""
 
 
 class ColumnLoss(NamedTuple):
@@ -28,113 +32,173 @@ class ColumnLoss(NamedTuple):
     path: tuple[TableId, ...]
     """The tables from the one where the column was removed to the one that lost it."""
 
+    @property
+    def is_proved(self) -> bool:
+        return self.cause.drop.caveat is None
+
+
+def find_losses(comparison: CodeComparison) -> "ColumnLosses":
+    """A stale copy or a `CREATE TABLE` may still name a lost column. Each round stops more of them passing it on."""
+    losses, hidden = ColumnLosses(comparison, comparison.head_writes), dict[TableId, set[str]]()
+    for _ in range(_MOST_ROUNDS):
+        if not (still_named := list(losses.still_named())):
+            break
+        for table, key in still_named:
+            hidden.setdefault(table, set()).add(key)
+        columns = TableColumns(comparison.head, comparison.head_columns.contracts, hidden)
+        losses = ColumnLosses(comparison, Writes(columns))
+    return losses
+
 
 class ColumnLosses:
-    def __init__(self, comparison: CodeComparison) -> None:
-        self._base, self._head = comparison.base_columns, comparison.head_columns
+    def __init__(self, comparison: CodeComparison, head: Writes) -> None:
+        self._comparison, self._base, self._head = comparison, comparison.base_writes, head
+        self.columns = head.columns
         self._possibly_changed = set(comparison.possibly_changed)
         self._known: dict[tuple[TableId, str], ColumnLoss | None] = {}
 
     def of(self, table: TableId, column: str) -> ColumnLoss | None:
-        """Returns None unless the head certainly lacks the column and the base may have had it."""
         start = (table, column.lower())
-        return parents_first(start, lambda at: self._inherited(*at), lambda at: self._compute(*at), self._known)
+        return parents_first(start, lambda at: self._upstream(*at), lambda at: self._compute(*at), self._known)
 
-    def is_absent(self, table: TableId, column: str) -> bool:
-        return bool(self.of(table, column)) or is_unwritten(self._head, table, column)
+    def still_named(self) -> Iterator[tuple[TableId, str]]:
+        for table in self._comparison.possibly_changed:
+            for column in self.columns.schema(table).columns if table in self.columns.graph.readers else ():
+                if (loss := self.of(table, column.name)) and loss.is_proved:
+                    yield table, column.name.lower()
 
-    def _inherited(self, table: TableId, key: str) -> list[tuple[TableId, str]]:
-        """Returns the upstream columns that would pass through to become this one."""
+    def _upstream(self, table: TableId, key: str) -> list[tuple[TableId, str]]:
+        """Returns the columns of other tables that would pass through to become this one."""
         if table not in self._possibly_changed or (table, key) in self._known:
             return []
-        writes = self._head.written_to(table)
-        return [each for writer, schema in writes for each in self._suppliers(writer, schema, key) if each]
-
-    def _suppliers(
-        self, writer: Writer, schema: RelationSchema, key: str, only_open: bool = False
-    ) -> list[tuple[TableId, str] | None]:
-        """Returns the input columns that could supply this one. None stands for an input that is unknown."""
-        suppliers: list[tuple[TableId, str] | None] = []
-        for wildcard in schema.wildcards:
-            if key not in wildcard.without and not (only_open and wildcard.closed):
-                read, name = wildcard.read, wildcard.name_in_input(key).lower()
-                suppliers.append((self._head.graph.table_of(read, writer.script), name) if read else None)
-        return suppliers
+        writes = (write for write in self._head.rows_of(table) if key not in write.fields)
+        return [source for write in writes for _, source in write.passed_on(key) if source and source[0] != table]
 
     def _compute(self, table: TableId, key: str) -> ColumnLoss | None:
-        if table not in self._possibly_changed or is_unwritten(self._base, table, key):
+        if table not in self._possibly_changed or table.is_folder:
             return None
-        if not (schemas := self._head.written_to(table)):
-            return self._without_rows(table, key)
-        for writer, schema in schemas:
-            suppliers = self._suppliers(writer, schema, key, only_open=True)
-            if _has(schema, key) or not all(each and self._known.get(each) for each in suppliers):
-                return None
-        if not self._base.written_to(table) and not self._takes_over(table):
-            return None
-        upstream = (self._known.get(each) for each in self._inherited(table, key))
-        if loss := next(filter(None, upstream), None):
-            return ColumnLoss(loss.cause, (*loss.path, table))
-        # Of several writes, the one to blame is one that changed.
-        writer, schema = min(schemas, key=lambda each: each[0].item_scan in self._base.graph.scan.started)
-        if writer.item_scan in self._base.graph.scan.started and not self._lost_a_write(table):
-            return None  # The code is unchanged. An upstream contract only reveals more of what it always wrote.
-        return ColumnLoss(self._cause(table, key, writer, schema), (table,))
+        if table.is_ambiguous:
+            return next(self._in_writes(table, key), None)
+        found = [*self._in_writes(table, key), *self._in_definitions(table, key), *self._in_contract(table, key)]
+        if not any(each.is_proved for each in found):
+            found = [*self._with_writers_replaced(table, key), *found]
+        return min(found, key=lambda each: not each.is_proved, default=None)
 
-    def _cause(self, table: TableId, key: str, writer: Writer, schema: RelationSchema) -> LossCause:
-        if removal := _removal(schema, key):
-            return _removed(table, key, removal)
-        before = self._base.schema(table)
-        in_its_place = (
-            new.column for old, new in zip(before.columns, schema.fields, strict=False) if old.name.lower() == key
-        )
-        successor = next(in_its_place, None)
-        if successor and not before.column(successor.name) and successor.at and _is_own(successor.at, writer):
-            return LossCause(table, key, successor.at, f"writes {successor.name} in its place")
-        return LossCause(table, key, schema.at if schema.at and _is_own(schema.at, writer) else writer.write.at)
+    def _in_writes(self, table: TableId, key: str) -> Iterator[ColumnLoss]:
+        """Judges each write against its own counterpart, whatever other writes of the table do."""
+        for new in self._head.rows_of(table):
+            if (old := self._earlier(new)) is None or old.table != table:
+                continue
+            if inherited := self._inherited(old, new, key):
+                yield inherited
+                continue
+            drop = dropped_column(old, new, key) if old.writer != new.writer else None
+            if drop and not self._is_supplied_anyway(new, key):
+                drop = drop._replace(caveat=drop.caveat or self._replacement(table, key, new))
+                yield ColumnLoss(LossCause(table, key, drop, key in old.definitions or key in old.fields), (table,))
+
+    def _earlier(self, new: TracedWrite) -> TracedWrite | None:
+        writer = self._comparison.predecessors.get(new.writer)
+        return self._base.of(writer) if writer else None
+
+    def _inherited(self, old: TracedWrite | None, new: TracedWrite, key: str) -> ColumnLoss | None:
+        if key in new.fields or (old and not old.may_supply(key)):
+            return None
+        inputs = [(each, self._known.get(source) if source else None) for each, source in new.passed_on(key)]
+        loss = next((loss for _, loss in inputs if loss and new.table not in loss.path), None)
+        # Two sides of a join cannot both have had it.
+        if loss and (loss.cause.was_named or all(each.closed or lost for each, lost in inputs)):
+            return ColumnLoss(loss.cause, (*loss.path, new.table))
+        return None
+
+    def _is_supplied_anyway(self, new: TracedWrite, key: str) -> bool:
+        """Whether this write is disabled, or now only passes on what another one writes."""
+        others = (each for each in self._head.rows_of(new.table) if each is not new and each.writer.write.certain)
+        is_bystander = not new.writer.write.certain or (key not in new.fields and new.writes_back(key))
+        return is_bystander and any(key in each.fields and not each.writes_back(key) for each in others)
+
+    def _replacement(self, table: TableId, key: str, dropping: TracedWrite) -> str | None:
+        """Looks for code that does the job now: a later overwrite, or a new write, update or default."""
+        is_later = False
+        for each in self._head.rows_of(table):
+            if key in each.fields and each is not dropping and not each.writes_back(key):
+                old = self._earlier(each)
+                follows = is_later and each.replaces and each.writer.script is dropping.writer.script
+                if follows or not (old and old.table == table and old.may_supply(key)):
+                    return f"The gate could not resolve whether {each.writer.write.at} writes it instead."
+            is_later |= each is dropping
+        updates = self._comparison.added_writers(table, WriteKind.CHANGE)
+        if updates and dropping.writer.write.kind is not WriteKind.REPLACE:
+            return f"The gate could not resolve whether {updates[-1].write.at} sets it."
+        if (at := self.columns.declared_at(table, key)) and not self._base.columns.declared_at(table, key):
+            return f"The gate could not resolve whether {at} gives it a default or generates it."
+        return None
+
+    def _in_definitions(self, table: TableId, key: str) -> Iterator[ColumnLoss]:
+        """Finds a new `ALTER TABLE` that removes the column, or a `CREATE TABLE` that no longer declares it."""
+        drops = []
+        for new in self._head.all_of(table):
+            kind, old = new.writer.write.kind, self._earlier(new)
+            if kind is WriteKind.CREATE and old and old.table == table and key in old.fields:
+                drops += [] if new.may_supply(key) else [explained(old, new, key)]
+            elif kind is WriteKind.ALTER and new.removal(key) and self.columns.altered(table).removal(key):
+                drops += [] if self._base.columns.altered(table).removal(key) else [explained(None, new, key)]
+        for drop in drops:
+            writes = (each.writer.write.at for each in self._head.rows_of(table) if key in each.fields)
+            caveat = next((f"{at} still writes it." for at in writes), None)
+            yield ColumnLoss(LossCause(table, key, drop._replace(caveat=caveat)), (table,))
+
+    def _in_contract(self, table: TableId, key: str) -> Iterator[ColumnLoss]:
+        """A contract decides which columns `publish` stores, and all the columns of a table that no code writes."""
+        before, after = self._base.columns.contracts.get(table), self.columns.contracts.get(table)
+        if not (before and after):
+            return
+        was_stored = key in guaranteed_columns(before) or self._base.columns.schema(table).column(key)
+        if was_stored and key in after.renames and key not in before.renames:
+            how, section = f"renames it to {after.renames[key]}", ("columns", after.renames[key])
+        elif was_stored and self._head.is_control(table, key) and not self._base.is_control(table, key):
+            how, section = UNSTORED, ("delivery", "control_columns")
+        elif key in self._base.history_columns(table) and key not in self._head.history_columns(table):
+            if any(key in each.fields for each in self._head.rows_of(table)) or not self._head.rows_of(table):
+                return
+            how, section = "made it a history column, which `publish` no longer adds", ("delivery", "mode")
+        elif key in guaranteed_columns(before) and key not in guaranteed_columns(after):
+            if self._base.rows_of(table) or table in self.columns.graph.writers:
+                return
+            how, section = UNLISTED, ("columns", key)
+        else:
+            return
+        file, line = self._comparison.revisions.head.locate("tables", self._comparison.names[table], *section)
+        yield ColumnLoss(LossCause(table, key, Drop(SourceLine(file or "", line or 1), how)), (table,))
+
+    def _with_writers_replaced(self, table: TableId, key: str) -> Iterator[ColumnLoss]:
+        """Judges the table as a whole, for writes that were added or deleted, or whose base showed no columns."""
+        before, after = self._base.rows_of(table), self._head.rows_of(table)
+        changed = [each for each in after if each.writer.item_scan not in self._base.columns.graph.scan.started]
+        deleted = [each for each in before if each.writer not in self._comparison.successors]
+        if not (changed or deleted) or all(each.sources == {table} for each in after):
+            return
+        if not (any(each.may_supply(key) for each in before) if before else self._takes_over(table)):
+            return
+        blamed = (changed or after)[0]
+        inherited = [self._inherited(None, each, key) for each in after]
+        suppliers = [
+            each
+            for each, loss in zip(after, inherited, strict=True)
+            if each.may_supply(key) and not loss and not (each.writes_back(key) and each.sources == {table})
+        ]
+        if suppliers:
+            if any(key in each.fields for each in deleted) and not any(key in each.fields for each in suppliers):
+                yield ColumnLoss(LossCause(table, key, Drop(blamed.writer.write.at, caveat=UNTRACED)), (table,))
+        elif loss := next(filter(None, inherited), None):
+            yield loss
+        else:
+            site = self._comparison.hidden_write(table) if deleted else None
+            caveat = f"It may be written at {site.at} ({site.reason})." if site else None
+            drop = explained(None, blamed, key)._replace(caveat=caveat or self._replacement(table, key, blamed))
+            yield ColumnLoss(LossCause(table, key, drop, any(key in each.fields for each in before)), (table,))
 
     def _takes_over(self, table: TableId) -> bool:
         """Whether new code replaces a table that the base knew. After a new append, the old writer may still exist."""
-        was_known = table in self._base.graph.readers or table in self._base.contracts
-        return was_known and any(writer.write.kind in _REPLACING for writer, _ in self._head.written_to(table))
-
-    def _lost_a_write(self, table: TableId) -> bool:
-        return any(writer.item_scan not in self._head.graph.scan.started for writer, _ in self._base.written_to(table))
-
-    def _without_rows(self, table: TableId, key: str) -> ColumnLoss | None:
-        """Handles a table that is loaded from outside, where only `ALTER TABLE` or its contract can remove a column."""
-        if self._base.written_to(table):
-            return None
-        if (removal := self._head.altered(table).removal(key)) and not self._base.altered(table).removal(key):
-            return ColumnLoss(_removed(table, key, removal), (table,))
-        before, after = self._base.contracts.get(table), self._head.contracts.get(table)
-        is_dropped = before and after and key in guaranteed_columns(before) and key not in guaranteed_columns(after)
-        is_lost = is_dropped and table not in self._head.graph.writers
-        return ColumnLoss(LossCause(table, key, None), (table,)) if is_lost else None
-
-
-def is_unwritten(columns: TableColumns, table: TableId, column: str) -> bool:
-    """Whether the table has writes, and none of them can supply the column."""
-    key, schemas = column.lower(), columns.written_to(table)
-    return bool(schemas) and all(
-        not _has(schema, key) and all(each.closed or key in each.without for each in schema.wildcards)
-        for _, schema in schemas
-    )
-
-
-def _has(schema: RelationSchema, key: str) -> bool:
-    return any(field.key == key for field in schema.fields)
-
-
-def _removal(schema: RelationSchema, key: str) -> ColumnRemoval | None:
-    removals = (each for each in reversed(schema.removed) if each.name.lower() == key)
-    return next((each for each in removals if (each.renamed_to or "").lower() != key), None)
-
-
-def _removed(table: TableId, key: str, removal: ColumnRemoval) -> LossCause:
-    cause = LossCause(table, key, removal.at)
-    return cause._replace(how=f"renames it to {removal.renamed_to}") if removal.renamed_to else cause
-
-
-def _is_own(at: SourceLine, writer: Writer) -> bool:
-    return at.file in (writer.item.path, *(include.file for include in writer.script.code.includes))
+        was_known = table in self._base.columns.graph.readers or table in self._base.columns.contracts
+        return was_known and any(each.replaces for each in self._head.rows_of(table))

@@ -6,7 +6,10 @@ from functools import cached_property
 from itertools import chain
 
 from lakegate.contracts import Metadata
+from lakegate.gate.code.counterparts import match_writes
 from lakegate.gate.code.dynamic_writers import DynamicWriters
+from lakegate.gate.code.namesakes import Namesakes
+from lakegate.gate.code.writes import Writes
 from lakegate.gate.revisions import Revisions
 from lakegate.results import Severity
 from lakegate.scanner import Unresolved, WriteKind
@@ -26,18 +29,37 @@ class CodeComparison:
         scans = [scanner.scan(files) for files in _item_files(revisions)]
         tables = NameResolver(scans)
         self.base, self.head = (LineageGraph(scan, tables) for scan in scans)
-        self.names = name_tables([self.base, self.head], [revisions.base, revisions.head])
+        self.names = _table_names(self.base, self.head, revisions)
         self.base_columns = self._columns(self.base, revisions.base)
         self.head_columns = self._columns(self.head, revisions.head)
+        self.base_writes, self.head_writes = Writes(self.base_columns), Writes(self.head_columns)
         self.old_scans = [each for each in self.base.scan.started if each not in self.head.scan.started]
         self.new_scans = [each for each in self.head.scan.started if each not in self.base.scan.started]
         self.governed = revisions.governed
+        self.namesakes = Namesakes(self.base, self.head)
 
     @cached_property
     def rewritten(self) -> list[TableId]:
         """The tables that the changed code writes, in either revision."""
         sides = ((self.head, self.new_scans), (self.base, self.old_scans))
         return [table for graph, item_scans in sides for each in item_scans for table in graph.written_by[each]]
+
+    @cached_property
+    def successors(self) -> dict[Writer, Writer]:
+        """Each write of the base, with the same write at the head. An unchanged one is its own counterpart."""
+        before, after = (
+            [writer for writers in graph.writers.values() for writer in writers] for graph in (self.base, self.head)
+        )
+        unchanged = {writer: writer for writer in before if writer.item_scan in self.head.scan.started}
+        matched = match_writes(
+            [self.base_writes.of(writer) for writer in before if writer not in unchanged],
+            [self.head_writes.of(writer) for writer in after if writer not in unchanged],
+        )
+        return unchanged | {old.writer: new.writer for old, new in matched.items()}
+
+    @cached_property
+    def predecessors(self) -> dict[Writer, Writer]:
+        return {new: old for old, new in self.successors.items()}
 
     @cached_property
     def possibly_changed(self) -> list[TableId]:
@@ -68,16 +90,17 @@ class CodeComparison:
         )
         return after[len(before) :]
 
-    def hidden_write(self, table: TableId) -> Unresolved | None:
+    def hidden_write(self, table: TableId, only_new: bool = False) -> Unresolved | None:
         """Finds unresolved code that may write the table: new code, the table's old writer, or a dynamic writer."""
         new, old = self.sites
         items = {writer.item.path for writer in self.base.writers.get(table, ())}
-        suspects = (*new, *(site for site, each in old.items() if each.item.path in items))
+        suspects = (*new, *(site for site, each in old.items() if each.item.path in items and not only_new))
+        loaders = () if only_new else self._dynamic_writers.that_may_write(table)
         elsewhere = (
             site for site, each in new.items() if isinstance(site, MissingItem) and not self._lost_an_item(each)
         )
         writes = (site for site in suspects if site.may_write)
-        return next(chain(writes, elsewhere, self._new_calls(items), self._dynamic_writers.that_may_write(table)), None)
+        return next(chain(writes, elsewhere, self._new_calls(items), loaders), None)
 
     @cached_property
     def _dynamic_writers(self) -> DynamicWriters:
@@ -104,12 +127,23 @@ class CodeComparison:
     def severity(self, tables: Iterable[TableId], item_scans: Iterable[ItemScan] = ()) -> Severity:
         """With a subset, a break is only a note unless it touches a governed table or code that writes one."""
         touched = (*tables, *(table for each in item_scans for table in self.head.written_by[each]))
-        is_governed = self.revisions.head.subset is None or any(self.names[each] in self.governed for each in touched)
-        return Severity.ERROR if is_governed else Severity.NOTE
+        # A table whose lakehouse is only known at run time may be any governed one.
+        is_governed = any(self.names[each] in self.governed or each.is_ambiguous for each in touched)
+        return Severity.ERROR if is_governed or self.revisions.head.subset is None else Severity.NOTE
 
     def _columns(self, graph: LineageGraph, metadata: Metadata) -> TableColumns:
         contracts = metadata.contracts
         return TableColumns(graph, {table: contracts[name] for table, name in self.names.items() if name in contracts})
+
+
+def _table_names(base: LineageGraph, head: LineageGraph, revisions: Revisions) -> dict[TableId, str]:
+    """A table that moves to another lakehouse is two tables, each of which has the contract in its own revision."""
+    names = name_tables([base, head], [revisions.base, revisions.head])
+    for graph, metadata in ((base, revisions.base), (head, revisions.head)):
+        if base.writers.keys() != head.writers.keys():
+            own = name_tables([graph], [metadata]).items()
+            names |= {t: name for t, name in own if name in metadata.contracts and names[t] not in revisions.governed}
+    return names
 
 
 def _item_files(revisions: Revisions) -> tuple[Files, Files]:

@@ -1,18 +1,21 @@
 """Finds columns that the head no longer writes, although its code still reads them or its contracts require them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from lakegate.contracts import Contract, Metadata
+from lakegate.contracts import Contract
 from lakegate.contracts.compatibility import is_enforced
 from lakegate.contracts.contract import ExtraColumns
 from lakegate.gate.code.breakage import Breakage, finding_at
-from lakegate.gate.code.column_losses import ColumnLosses, LossCause, is_unwritten
+from lakegate.gate.code.column_losses import UNLISTED, UNSTORED, ColumnLoss, LossCause, find_losses
 from lakegate.gate.code.comparison import CodeComparison
+from lakegate.gate.code.dropped_columns import UNTRACED
+from lakegate.gate.promises import referenced_columns, required_names
 from lakegate.results import Finding, Severity
-from lakegate.scanner import SourceLine, WriteKind
+from lakegate.scanner.columns.relations import Join, Union
+from lakegate.scanner.columns.required_columns import columns_required_by
 from lakegate.scanner.items.model import ItemScan, Script
 from lakegate.scanner.name_resolution import TableId
 from lakegate.scanner.table_columns import ExpectedColumn
@@ -21,9 +24,7 @@ from lakegate.wording import did_you_mean, listed
 
 def removed_columns(comparison: CodeComparison) -> Iterator[Finding]:
     review = _ColumnReview(comparison)
-    head = comparison.head
-    readers = (reader for table in comparison.possibly_changed for reader in head.readers.get(table, ()))
-    scripts = {reader.script: reader.item_scan for reader in readers}
+    scripts = {each.script: each.item_scan for _, each in comparison.namesakes.readers(comparison.possibly_changed)}
     scripts |= {script: each for each in comparison.new_scans for script in each.scripts}
     for script, item_scan in scripts.items():
         yield from review.script(script, item_scan)
@@ -31,98 +32,98 @@ def removed_columns(comparison: CodeComparison) -> Iterator[Finding]:
         if contract := comparison.head_columns.contracts.get(table):
             yield from review.contract(table, contract)
     yield from review.removals()
-    yield from review.untraced()
 
 
 class _ColumnReview:
     def __init__(self, comparison: CodeComparison) -> None:
         self._comparison, self._names = comparison, comparison.names
-        self._base, self._head = comparison.base_columns, comparison.head_columns
-        self._losses = ColumnLosses(comparison)
+        self._losses = find_losses(comparison)
+        self._base, self._head = comparison.base_columns, self._losses.columns
         self._broken: dict[LossCause, Breakage] = defaultdict(lambda: Breakage(comparison))
-        self._referenced = _referenced_columns(comparison.revisions.head)
-        self._spellings: dict[LossCause, str] = {}
-        self._in_use: dict[TableId, dict[str, None]] = defaultdict(dict)
+        self._referenced = referenced_columns(comparison.revisions.head)
+        self._spellings: dict[LossCause, dict[str, str]] = defaultdict(dict)
 
     def script(self, script: Script, item_scan: ItemScan) -> Iterator[Finding]:
-        for expected in self._head.expected_by(script):
+        is_changed, writes = item_scan not in self._base.graph.scan.started, self._comparison.head_writes
+        for expected in (*self._head.expected_by(script), *self._expected_across_joins(script)):
             required, tables = expected
-            if not all(self._losses.is_absent(table, required.column) for table in tables):
-                for table in tables:
-                    self._in_use[table][required.column.lower()] = None
-            elif loss := next(filter(None, (self._losses.of(table, required.column) for table in tables)), None):
-                self._broken[loss.cause].add_reader(item_scan, script, required.at, loss.path)
-                self._spellings.setdefault(loss.cause, required.column)
-            elif required.missing and item_scan not in self._base.graph.scan.started:
-                yield self._never_written(expected, item_scan)
+            losses = {table: self._loss_for(item_scan, table, required.column) for table in tables}
+            others = [table for table, loss in losses.items() if not loss]
+            if not (loss := min(filter(None, losses.values()), key=lambda each: not each.is_proved, default=None)):
+                if is_changed and (required.missing or all(writes.is_control(each, required.column) for each in tables)):
+                    yield self._never_written(expected, item_scan)
+            elif not any(self._head.schema(table).column(required.column) for table in others):
+                # Had both sides of a join had the column, the reader's name for it would have been ambiguous.
+                is_sure = loss.cause.was_named and not is_changed
+                is_alone = all(writes.is_unwritten(each, required.column) for each in others)
+                doubt = f"{item_scan.item.name} may get it from another table."
+                breakage = self._breakage(loss, required.column)
+                caveat = None if is_sure or is_alone else doubt
+                named = next(table for table in tables if losses[table] is loss)
+                breakage.add_reader(item_scan, script, named, required.at, loss.path, required.detail, caveat)
+
+    def _loss_for(self, reader: ItemScan, named: TableId, column: str) -> ColumnLoss | None:
+        namesakes = self._comparison.namesakes
+        tables = (table for table in namesakes.meanings(named) if not namesakes.is_upstream(named, table, reader))
+        return next(filter(None, (self._losses.of(table, column) for table in tables)), None)
+
+    def _expected_across_joins(self, script: Script) -> Iterator[ExpectedColumn]:
+        """Once a table lacks a column, a join seems to get it from its other side. The base's schemas say better."""
+        steps = [step.relation for step in script.code.steps if step.certain and not isinstance(step.relation, Union)]
+        if not any(isinstance(step, Join) for step in steps):
+            return
+        before, after = self._base.tracer(script).relation_schema, self._head.tracer(script).relation_schema
+        for step in steps:
+            for required in columns_required_by(step, before):
+                matches = [after(rows).find((required.column,)) for rows in step.inputs[:2]]
+                if not any(match.fields for match in matches):
+                    reads = (*required.reads, *(each.read for match in matches for each in match.wildcards))
+                    tables = dict.fromkeys(self._head.graph.table_of(read, script) for read in reads if read)
+                    yield ExpectedColumn(replace(required, missing=False), tuple(tables))
 
     def contract(self, table: TableId, contract: Contract) -> Iterator[Finding]:
-        for key, column in _required_names(contract, self._referenced[self._names[table]]).items():
+        name, revisions = self._names[table], self._comparison.revisions
+        referrers = self._referenced[name]
+        for key, column in required_names(contract, referrers).items():
             if loss := self._losses.of(table, column):
-                breakage = self._broken[loss.cause]
-                breakage.contracts[table] = loss.path
-                breakage.consumers |= dict.fromkeys(each for each in contract.consumers if each.reads(key))
-                self._spellings.setdefault(loss.cause, column)
-            elif self._head.schema(table).lacks(column) and is_unwritten(self._head, table, column):
-                name = self._names[table]
+                if not (loss.cause.table == table and loss.cause.drop.how == UNSTORED):
+                    owners = (name, *(each for referenced, each in referrers.items() if referenced.lower() == key))
+                    consumers = (each for each in contract.consumers if each.reads(key))
+                    is_binding = not all(map(revisions.is_draft, owners))
+                    self._breakage(loss, column).add_contract(loss.path, consumers, is_binding)
+            elif self._head.schema(table).lacks(column) and self._comparison.head_writes.is_unwritten(table, column):
                 message = f"The contract of {name} has the column {column}, which the code does not write."
                 at = ("tables", name, "columns", column)
                 if name in self._comparison.governed:
-                    yield self._comparison.revisions.head.finding(
-                        "column-unwritten", message, at, Severity.WARNING, name, column
-                    )
-            else:
-                self._in_use[table][key] = None
+                    yield revisions.head.finding("column-unwritten", message, at, Severity.WARNING, name, column)
+
+    def _breakage(self, loss: ColumnLoss, spelled: str) -> Breakage:
+        """The columns that one write hides from the gate share a finding."""
+        cause = loss.cause._replace(column="", was_named=True) if loss.cause.drop.caveat == UNTRACED else loss.cause
+        earlier = self._base.schema(cause.table).column(loss.cause.column)
+        self._spellings[cause].setdefault(loss.cause.column, earlier.name if earlier else spelled)
+        return self._broken[cause]
 
     def removals(self) -> Iterator[Finding]:
         for cause, breakage in self._broken.items():
-            table, name = cause.table, self._names[cause.table]
-            earlier = self._base.schema(table).column(cause.column)
-            column = earlier.name if earlier else self._spellings[cause]
-            if cause.at is None:
-                yield self._dropped_from_contract(cause, column, breakage)
+            table, name, (at, how, caveat) = cause.table, self._names[cause.table], cause.drop
+            column = listed(self._spellings[cause].values())
+            if caveat == UNTRACED:
+                headline = f"The gate could not resolve whether {name} still has {column}."
+                yield breakage.finding("column-removed", table, None, at, headline, caveat)
                 continue
-            caveat = self._caveat(table, cause.column)
-            verb = "may no longer be" if caveat else "is no longer"
-            headline = f"{name}: the column {column} {verb} written; {cause.at} {cause.how}."
-            yield breakage.finding("column-removed", table, column, cause.at, headline, caveat)
+            headline = (
+                f"{name}: the column {column} {'may no longer be' if caveat else 'is no longer'} written; {at} {how}."
+            )
+            finding = breakage.finding("column-removed", table, column, at, headline, caveat)
+            if how == UNLISTED and finding.severity is Severity.ERROR and not self._lists_its_columns(table):
+                finding = replace(finding, severity=Severity.WARNING)
+            yield finding
 
-    def untraced(self) -> Iterator[Finding]:
-        """Warns of columns in use that the base certainly wrote, and that the changed code may or may not write."""
-        for table, keys in self._in_use.items():
-            writers = [
-                each for each, _ in self._head.written_to(table) if each.item_scan not in self._base.graph.scan.started
-            ]
-            if not writers or self._comparison.severity([table]) is Severity.NOTE or not self._base.written_to(table):
-                continue
-            before, after = self._base.schema(table), self._head.schema(table)
-            uncertain = (key for key in keys if not after.column(key) and not self._losses.is_absent(table, key))
-            if columns := [column.name for key in uncertain if (column := before.column(key))]:
-                name, at = self._names[table], writers[0].write.at
-                message = f"The gate could not resolve whether {name} still has {listed(columns)}."
-                yield finding_at(at, "unresolved", Severity.WARNING, message, table=name)
-
-    def _caveat(self, table: TableId, key: str) -> str | None:
-        """Says why a removal is not proved: the write may be unresolved, or an update or default may replace it."""
-        before, after = self._base.graph, self._head.graph
-        lost_a_writer = len(after.row_writers(table)) < len(before.row_writers(table))
-        if lost_a_writer and (site := self._comparison.hidden_write(table)):
-            return f"It may be written at {site.at} ({site.reason})."
-        keeps_column = all(each.write.kind is not WriteKind.REPLACE for each in after.row_writers(table))
-        if keeps_column and (updates := self._comparison.added_writers(table, WriteKind.CHANGE)):
-            return f"The gate could not resolve whether {updates[-1].write.at} sets it."
-        if keeps_column and (at := self._head.declared_at(table, key)) and not self._base.declared_at(table, key):
-            return f"The gate could not resolve whether {at} gives it a default or generates it."
-        return None
-
-    def _dropped_from_contract(self, cause: LossCause, column: str, breakage: Breakage) -> Finding:
-        name, contract = self._names[cause.table], self._base.contracts[cause.table]
-        file, line = self._comparison.revisions.head.locate("tables", name, "columns")
-        headline = f"{name}: the column {column} is no longer in its contract, and nothing here writes the table."
-        at, extra = SourceLine(file or "", line or 1), self._head.contracts[cause.table].schema.extra_columns
-        finding = breakage.finding("column-removed", cause.table, column, at, headline, None)
-        is_proof = is_enforced(contract) or extra is ExtraColumns.FORBID
-        return finding if is_proof or finding.severity is Severity.NOTE else replace(finding, severity=Severity.WARNING)
+    def _lists_its_columns(self, table: TableId) -> bool:
+        """Whether a column that leaves the contract has left the table too, and was not just taken off the list."""
+        before, after = self._base.contracts[table], self._head.contracts[table]
+        return not before.draft and (is_enforced(before) or after.schema.extra_columns is ExtraColumns.FORBID)
 
     def _never_written(self, expected: ExpectedColumn, item_scan: ItemScan) -> Finding:
         """Only warns, since the table may be older than its code and have a column that neither revision writes."""
@@ -134,28 +135,3 @@ class _ColumnReview:
         is_governed = self._comparison.severity(tables, [item_scan]) is Severity.ERROR
         severity = Severity.WARNING if is_governed else Severity.NOTE
         return finding_at(required.at, "column-unwritten", severity, message, table=names[0], column=column)
-
-
-def _required_names(contract: Contract, referenced: Iterable[str]) -> dict[str, str]:
-    """Returns the columns that a contract relies on, by lower-case name. Names in SQL or with a dot are left out."""
-    names = (
-        *(column for consumer in contract.consumers for column in consumer.columns),
-        *referenced,
-        *(check.column for check in contract.checks),
-        *(column for check in contract.checks if isinstance(check.unique, tuple) for column in check.unique),
-        *contract.primary_key,
-        *contract.not_null_columns,
-        contract.freshness_column,
-        *contract.required_columns,
-    )
-    return {name.lower(): name for name in names if name and "." not in name}
-
-
-def _referenced_columns(metadata: Metadata) -> defaultdict[str, list[str]]:
-    """Returns, by table, the columns that a `references` rule of any contract points at."""
-    columns = defaultdict(list)
-    for contract in metadata.contracts.values():
-        for rules in (*contract.columns.values(), *contract.checks):
-            if rules.references:
-                columns[rules.references.table].append(rules.references.column)
-    return columns

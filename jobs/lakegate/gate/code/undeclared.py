@@ -94,7 +94,7 @@ def _finding(
 ) -> Undeclared:
     head = comparison.revisions.head
     lines = on_one_line(entry)[1:-1]
-    is_strict = head.settings.gate.completeness is Completeness.STRICT
+    is_strict = head.settings.gate.completeness is Completeness.STRICT and not comparison.revisions.is_draft(table)
     return Undeclared(
         code="lineage-missing",
         severity=Severity.ERROR if may_block and is_strict else Severity.WARNING,

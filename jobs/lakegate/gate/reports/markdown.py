@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from lakegate.gate.reports.folding import MOST_ROWS, folded
 from lakegate.gate.reports.graph import lineage_graph
-from lakegate.gate.reports.text import MOST_NOTICES, compared_with, more_notices, verdict
+from lakegate.gate.reports.text import MOST_NOTICES, compared_with, gravest_first, more_notices, verdict
 from lakegate.reports.escaping import markdown_text, one_line
 from lakegate.reports.findings_text import severity_counts
-from lakegate.results import Status
+from lakegate.results import Finding, Status
 from lakegate.results.gate import ContractDiff, GateReport
 from lakegate.wording import counted
 
-MOST_ROWS = 40
+_LONGEST_TABLE = 40
 _LONGEST_TEXT = 1_000
 _MARKS = {Status.FAILED: "❌", Status.WARNED: "⚠️"}
 
@@ -23,16 +24,16 @@ def gate_markdown(report: GateReport) -> str:
     return _page(
         f"## {_MARKS.get(report.status, '✅')} Lakegate {verdict(report)}",
         _overview(report, scope),
-        *_findings(report),
-        *_table("Tables in scope", ("Table", "Why", "Owner"), rows),
-        *_changes(report),
+        *_findings(folded(report.findings)),
+        *_table("Tables in scope", ("Table", "Why", "Owner"), rows, MOST_ROWS),
+        *_changes(report, MOST_ROWS),
         *(("### Lineage", f"```mermaid\n{graph}\n```") if graph else ()),
         *_notices(report),
     )
 
 
 def diff_markdown(diff: ContractDiff) -> str:
-    return _page(_overview(diff), *_changes(diff), *_findings(diff), *_notices(diff))
+    return _page(_overview(diff), *_changes(diff), *_findings(diff.findings), *_notices(diff))
 
 
 def _page(*blocks: str) -> str:
@@ -46,15 +47,14 @@ def _overview(diff: ContractDiff, *more: str) -> str:
     return markdown_text(f"{facts}. {compared_with(diff)}".strip())
 
 
-def _findings(diff: ContractDiff) -> Iterator[str]:
-    rows = [("waived" if each.waived else each.severity, each.message, each.place, each.code) for each in diff.findings]
+def _findings(findings: Sequence[Finding]) -> Iterator[str]:
+    rows = [("waived" if each.waived else each.severity, each.message, each.place, each.code) for each in findings]
     return _table("Findings", ("Severity", "Finding", "Where", "Code"), rows)
 
 
-def _changes(diff: ContractDiff) -> Iterator[str]:
-    changes = sorted(diff.changes, key=lambda change: (not change.needs_record, not change.warns))
-    rows = [(each.label, each.table, each.message) for each in changes]
-    return _table("Contract changes", ("Kind", "Table", "Change"), rows)
+def _changes(diff: ContractDiff, most: int = _LONGEST_TABLE) -> Iterator[str]:
+    rows = [(each.label, each.table, each.message) for each in gravest_first(diff)]
+    return _table("Contract changes", ("Kind", "Table", "Change"), rows, most)
 
 
 def _notices(diff: ContractDiff) -> Iterator[str]:
@@ -68,14 +68,16 @@ def _notices(diff: ContractDiff) -> Iterator[str]:
         yield more
 
 
-def _table(title: str, header: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> Iterator[str]:
+def _table(
+    title: str, header: tuple[str, ...], rows: Sequence[tuple[str, ...]], most: int = _LONGEST_TABLE
+) -> Iterator[str]:
     if not rows:
         return
-    cells = [header, ("---",) * len(header), *([markdown_text(_cut(cell)) for cell in row] for row in rows[:MOST_ROWS])]
+    cells = [header, ("---",) * len(header), *([markdown_text(_cut(cell)) for cell in row] for row in rows[:most])]
     yield f"### {title}"
     yield "\n".join(f"| {' | '.join(row)} |" for row in cells)
-    if len(rows) > MOST_ROWS:
-        yield f"The log has {len(rows) - MOST_ROWS:,} more."
+    if len(rows) > most:
+        yield f"The JSON report has {len(rows) - most:,} more."
 
 
 def _fenced(language: str, text: str) -> str:

@@ -1,30 +1,34 @@
 """The gate's report for a terminal or a CI log. The summary is the last line."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 from rich.text import Text
 
+from lakegate.gate.reports.folding import MOST_ROWS, folded
 from lakegate.reports.escaping import one_line
 from lakegate.reports.findings_text import finding_line, severity_counts
 from lakegate.results import Finding, Status
-from lakegate.results.gate import CodeBreak, ContractDiff, GateReport
+from lakegate.results.gate import CodeBreak, ContractChange, ContractDiff, GateReport
 from lakegate.wording import counted
 
 MOST_NOTICES = 5
 _WIDEST_COLUMN = 40
-# New contracts can cause hundreds of these warnings, which would bury the other findings.
-_ADVICE, _MOST_ADVICE = ("no-min-rows", "no-required-columns"), 3
 
 
-def gate_lines(report: GateReport) -> Iterator[Text]:
+def gate_lines(report: GateReport, in_full: bool = False) -> Iterator[Text]:
+    """What blocks comes first. Unless `in_full`, long lists are cut, so that it fits a screen."""
+    most = None if in_full else MOST_ROWS
+    yield from _findings(report.findings if in_full else folded(report.findings))
     if report.tables:
         rows = [(each.table, "; ".join(each.reasons)) for each in report.tables]
-        yield from _section(f"{counted(len(rows), 'table')} in scope ({report.scope_mode})", _aligned(rows))
+        yield from _section(f"{counted(len(rows), 'table')} in scope ({report.scope_mode})", _aligned(rows, most))
     elif report.base:
         yield Text("This change affects no governed table.\n")
-    yield from _changes_and_findings(report)
+    yield from _changes(report, most)
+    yield from _notices(report, MOST_NOTICES if in_full else 1)
+    if not in_full and is_shortened(report):
+        yield Text("`lakegate gate --all` shows every line.", "dim")
     if report.status is Status.WARNED:
         yield _summary_line(f"The gate passes, with {severity_counts(report.findings)}.", report)
     else:
@@ -32,7 +36,7 @@ def gate_lines(report: GateReport) -> Iterator[Text]:
 
 
 def diff_lines(diff: ContractDiff) -> Iterator[Text]:
-    yield from _changes_and_findings(diff)
+    yield from (*_changes(diff, None), *_findings(diff.findings), *_notices(diff, MOST_NOTICES))
     changes = counted(len(diff.changes), "contract change") if diff.changes else "No contract changed"
     yield _summary_line(f"{changes}, with {severity_counts(diff.findings)}." if diff.findings else f"{changes}.", diff)
 
@@ -49,41 +53,46 @@ def compared_with(diff: ContractDiff) -> str:
     return f"Compared with {diff.base} at {diff.merge_base[:8]}." if diff.merge_base else ""
 
 
-def more_notices(diff: ContractDiff) -> str:
-    hidden = len(diff.breaks) - MOST_NOTICES
+def more_notices(diff: ContractDiff, shown: int = MOST_NOTICES) -> str:
+    hidden = len(diff.breaks) - shown
     return f"The JSON report has {counted(hidden, 'more notice')}." if hidden > 0 else ""
 
 
-def _changes_and_findings(diff: ContractDiff) -> Iterator[Text]:
-    if diff.changes:
-        yield from _section(
-            "Contract changes", _aligned([(each.label, each.table, each.message) for each in diff.changes])
-        )
-    if diff.findings:
-        yield from _section("Findings", _finding_lines(diff.findings))
-    for each in diff.breaks[:MOST_NOTICES]:
+def is_shortened(report: GateReport) -> bool:
+    longest = max(len(report.tables), len(report.changes))
+    return longest > MOST_ROWS or len(folded(report.findings)) < len(report.findings)
+
+
+def gravest_first(diff: ContractDiff) -> list[ContractChange]:
+    return sorted(diff.changes, key=lambda change: (not change.needs_record, not change.warns))
+
+
+def _changes(diff: ContractDiff, most: int | None) -> Iterator[Text]:
+    if rows := [(each.label, each.table, each.message) for each in (gravest_first(diff) if most else diff.changes)]:
+        yield from _section("Contract changes", _aligned(rows, most))
+
+
+def _notices(diff: ContractDiff, most: int) -> Iterator[Text]:
+    for each in diff.breaks[:most]:
         yield from _section(f"Notice to send about {each.table}", _verbatim(each.notice))
         if each.record:
             yield from _section(f"Then record it in the contract of {each.table}", _verbatim(each.record))
-    if more := more_notices(diff):
+    if more := more_notices(diff, most):
         yield Text(f"{more}\n")
 
 
-def _finding_lines(findings: Iterable[Finding]) -> Iterator[Text]:
-    advised: Counter[str] = Counter()
-    for finding in findings:
-        advised[finding.code] += finding.code in _ADVICE
-        if isinstance(finding, CodeBreak) and not finding.waived:
-            headline, *details = finding.outline
-            yield finding_line(replace(finding, message=headline))
-            yield from (Text(f"    {one_line(detail)}") for detail in details)
-        elif advised[finding.code] <= _MOST_ADVICE:
-            yield finding_line(finding)
-    for code, count in advised.items():
-        if count > _MOST_ADVICE:
-            yield Text(
-                f"The JSON report has {counted(count - _MOST_ADVICE, 'more warning')} with the code {code}.", "dim"
-            )
+def _findings(findings: Sequence[Finding]) -> Iterator[Text]:
+    if findings:
+        yield from _section("Findings", (line for finding in findings for line in _finding_lines(finding)))
+
+
+def _finding_lines(finding: Finding) -> Iterator[Text]:
+    if isinstance(finding, CodeBreak) and not finding.waived:
+        headline, *details = finding.outline
+        yield finding_line(replace(finding, message=headline))
+        yield from (Text(f"    {one_line(detail)}") for detail in details)
+    else:
+        yield finding_line(finding)
 
 
 def _section(title: str, lines: Iterable[Text]) -> Iterator[Text]:
@@ -92,10 +101,13 @@ def _section(title: str, lines: Iterable[Text]) -> Iterator[Text]:
     yield Text()
 
 
-def _aligned(rows: Sequence[tuple[str, ...]]) -> Iterator[Text]:
+def _aligned(rows: Sequence[tuple[str, ...]], most: int | None) -> Iterator[Text]:
+    rows, hidden = rows[:most], len(rows) - len(rows[:most])
     widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*rows, strict=True)]
     for row in rows:
         yield Text(one_line("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))).rstrip())
+    if hidden:
+        yield Text(f"and {hidden:,} more", "dim")
 
 
 def _verbatim(text: str) -> Iterator[Text]:

@@ -1,0 +1,143 @@
+"""One write of one revision, and what its plan shows about each column."""
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+
+from lakegate.graphs import reachable
+from lakegate.scanner import HOLE, ColumnRemoval, ColumnTracer, SourceLine, WriteKind
+from lakegate.scanner.columns.expressions import Alias, ColumnExpr, Star
+from lakegate.scanner.columns.lineage import ReadColumn, Untraced, parts_of
+from lakegate.scanner.columns.projections import output_names, parsed
+from lakegate.scanner.columns.relations import Opaque, Project, Relation, Rename, RenameAll, WithColumns
+from lakegate.scanner.columns.schemas import OutputField, RelationSchema, Wildcard
+from lakegate.scanner.items.model import Script
+from lakegate.scanner.lineage_graph import Writer
+from lakegate.scanner.name_resolution import TableId
+from lakegate.scanner.table_columns import TableColumns
+
+Definition = tuple[str, SourceLine]
+"""A column's name as it is spelled, and the line that gives it."""
+
+
+class TracedWrite:
+    """Every `key` is a column's name in lower case."""
+
+    def __init__(
+        self, columns: TableColumns, table: TableId, writer: Writer, tracer_of: Callable[[Script], ColumnTracer]
+    ) -> None:
+        self.columns, self.table, self.writer, self._tracer_of = columns, table, writer, tracer_of
+
+    @cached_property
+    def schema(self) -> RelationSchema:
+        return self._tracer_of(self.writer.script).relation_schema(self.writer.write.relation)
+
+    @cached_property
+    def fields(self) -> dict[str, OutputField]:
+        return {field.key: field for field in self.schema.fields}
+
+    @cached_property
+    def sources(self) -> set[TableId]:
+        return {self.columns.graph.table_of(read, self.writer.script) for read in self.writer.write.sources}
+
+    @cached_property
+    def traits(self) -> set[Hashable]:
+        """What it can be recognised by, whichever table it names."""
+        return {self.writer.write.kind, *self.fields, *((table.name,) for table in self.sources)}
+
+    @property
+    def replaces(self) -> bool:
+        return self.writer.write.kind in (WriteKind.REPLACE, WriteKind.OVERWRITE)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return self.writer.item.path, *(include.file for include in self.writer.script.code.includes)
+
+    def passed_on(self, key: str) -> Iterator[tuple[Wildcard, tuple[TableId, str] | None]]:
+        """Yields each input that would pass the column on if it had it, with its table and its name there."""
+        for each in self.schema.wildcards:
+            if key not in each.without:
+                table = each.read and self.columns.graph.table_of(each.read, self.writer.script)
+                yield each, (table, each.name_in_input(key).lower()) if table else None
+
+    def may_supply(self, key: str) -> bool:
+        return key in self.fields or any(not each.closed for each, _ in self.passed_on(key))
+
+    def writes_back(self, key: str) -> bool:
+        """Whether the column, if it is written, comes from the same column of the same table."""
+        if key not in self.fields:
+            return any(source == (self.table, key) for _, source in self.passed_on(key))
+        graph, script = self.columns.graph, self.writer.script
+        return any(
+            isinstance(each, ReadColumn) and graph.table_of(each.read, script) == self.table
+            for each in self._namesakes(self.writer.write.relation, key)
+        )
+
+    def makes(self, key: str) -> bool:
+        """Whether this code gives the column its name, so that there is no sign of it in any input."""
+        return key in self.fields and not self._namesakes(self.writer.write.relation, key)
+
+    def only_updates(self, key: str) -> bool:
+        """Whether it is a merge that sets the column itself, beside a source that may have it too."""
+        step = next((each for each in self._plan if isinstance(each, WithColumns)), None)
+        if self.writer.write.kind is not WriteKind.MERGE or self.writer.write.published or step is None:
+            return False
+        source = self._tracer_of(self.writer.script).relation_schema(step.inputs[0]).find((key,))
+        return not source.fields and any(not each.closed for each in source.wildcards) and self.makes(key)
+
+    def makes_out_of_sight(self, key: str) -> bool:
+        """Whether it makes the column before a step that the scan does not follow, and that may keep its name."""
+        tracer = self._tracer_of(self.writer.script)
+        hidden = (rows for step in self._plan if type(step) is Opaque for rows in step.inputs)
+        return any(
+            tracer.relation_schema(rows).find((key,)).fields and not self._namesakes(rows, key) for rows in hidden
+        )
+
+    def takes_on_trust(self, key: str) -> bool:
+        """Whether it takes the column by name from an input that is not known to have it."""
+        graph, script = self.columns.graph, self.writer.script
+        return any(
+            isinstance(each, Untraced) or not self.columns.schema(graph.table_of(each.read, script)).column(key)
+            for each in self._namesakes(self.writer.write.relation, key)
+        )
+
+    def removal(self, key: str) -> ColumnRemoval | None:
+        removals = (each for each in reversed(self.schema.removed) if each.name.lower() == key)
+        return next((each for each in removals if (each.renamed_to or "").lower() != key), None)
+
+    @cached_property
+    def definitions(self) -> dict[str, list[Definition]]:
+        """Each name that a step of its plan gives, whether or not it is written."""
+        found: dict[str, list[Definition]] = {}
+        for step in self._plan:
+            for name, at in _definitions(step):
+                found.setdefault(name.lower(), []).append((name, at))
+        return found
+
+    @cached_property
+    def blind_spots(self) -> int:
+        """The number of steps that may bring in columns of any name."""
+        items = (item for step in self._plan for item in _items(step))
+        unnamed = sum(not isinstance(item, Star) and not output_names(item) for item in items)
+        renames = sum(isinstance(step, Rename) and HOLE in step.new for step in self._plan)
+        return unnamed + renames + sum(isinstance(step, Opaque) for step in self._plan)
+
+    @cached_property
+    def _plan(self) -> list[Relation]:
+        return reachable([self.writer.write.relation], lambda step: step.inputs)
+
+    def _namesakes(self, rows: Relation, key: str) -> list[ReadColumn | Untraced]:
+        """Returns the input columns of the same name that the column is derived from."""
+        parts = parts_of(self._tracer_of(self.writer.script).lineage.of_column(rows, key))
+        return [each for each in parts if isinstance(each, ReadColumn | Untraced) and each.column.lower() == key]
+
+
+def _items(step: Relation) -> list[ColumnExpr]:
+    return list(map(parsed, step.items)) if isinstance(step, Project | WithColumns) else []
+
+
+def _definitions(step: Relation) -> list[Definition]:
+    if isinstance(step, Rename):
+        return [(step.new, step.at)]
+    if isinstance(step, RenameAll):
+        return [(name, step.at) for name in step.names]
+    return [(name, item.at) for item in _items(step) if isinstance(item, Alias) for name in item.names]
