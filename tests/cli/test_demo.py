@@ -51,6 +51,7 @@ def test_the_installed_wheel_runs_the_demo_outside_the_checkout(tmp_path):
         "Every row is accounted for",
         "2 of 200 rows have email that does not match",
         "finance-report",
+        "Revenue by day",
     ):
         assert words in shown
     assert "ERROR" not in shown

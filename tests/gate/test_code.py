@@ -28,10 +28,13 @@ def test_a_model_and_a_copy_are_readers(empty):
     empty.merge()
     empty.edit("load.Notebook/notebook-content.py", ', "amount"')
     readers = empty.gate().finding("column-removed")["readers"]
-    assert [(each["item"], each["path"]) for each in readers] == [
-        ("export", ["silver.orders"]),
-        ("m", ["silver.orders"]),
+    assert [(each["item"], each["detail"]) for each in readers] == [
+        ("export", None),
+        ("m", None),
+        ("m", "measure Total"),
+        ("m", "column Sales[Double]"),
     ]
+    assert {tuple(each["path"]) for each in readers} == {("silver.orders",)}
     assert readers[1]["line"] == 5
 
 

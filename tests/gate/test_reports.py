@@ -43,7 +43,9 @@ def test_repeated_findings_fold_into_one_line(shop):
         shown = shop.run("gate", "--format", output_format).out
         assert (shown.count("no-min-rows"), shown.count("And 29 more like it: extra.t1,")) == (1, 1)
         assert shown.index("column-removed") < shown.index("no-min-rows") < shown.rindex("in scope")
-    assert shop.run("gate", "--all").out.count("[no-min-rows]") == shop.gate().findings.count("warning no-min-rows") == 30
+    assert (
+        shop.run("gate", "--all").out.count("[no-min-rows]") == shop.gate().findings.count("warning no-min-rows") == 30
+    )
 
 
 def test_the_last_line_counts_the_warnings_once(shop):

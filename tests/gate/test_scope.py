@@ -52,14 +52,14 @@ def test_a_chain_of_5000(empty):
     assert len(markdown) < 10_000
 
 
-@pytest.mark.parametrize("output_format", ["text", "markdown"])
-def test_only_the_first_notices_are_shown(empty, output_format):
+@pytest.mark.parametrize(("options", "shown"), [((), 1), (("--all",), 5), (("--format", "markdown"), 5)])
+def test_only_the_first_notices_are_shown(empty, options, shown):
     files = graph(EXAMPLE)
     empty.write(files)
     empty.merge()
     empty.write({REGISTRY: files[REGISTRY].replace("id: ", "")})
-    out = empty.run("gate", "--format", output_format).out
-    assert (out.count("Notice to send"), "The JSON report has 5 more notices." in out) == (5, True)
+    out = empty.run("gate", *options).out
+    assert (out.count("Notice to send"), f"The JSON report has {10 - shown} more notices." in out) == (shown, True)
 
 
 def test_each_table_says_why_it_is_in_scope(shop):

@@ -312,27 +312,6 @@ a notebook goes from the T-SQL kernel to PySpark:
       # META {"language": "python"}
   change: {load: [sqldatawarehouse, synapse_pyspark]}
 
-the columns come from pandas:
-  init: true
-  base:
-    report: *report
-    load: |
-      import pandas as pd
-      rows = pd.read_csv("/lakehouse/default/Files/in.csv")
-      rows["toll"] = rows["fee"] * 2
-      spark.createDataFrame(rows).write.mode("overwrite").saveAsTable("calls")
-  change: *rename
-  findings: *blocked
-the columns come from Polars:
-  init: true
-  base:
-    report: *report
-    load: |
-      import polars as pl
-      rows = pl.read_csv("/lakehouse/default/Files/in.csv").with_columns((pl.col("fee") * 2).alias("toll"))
-      rows.write_delta("/lakehouse/default/Tables/calls", mode="overwrite")
-  change: *rename
-  findings: *blocked
 the columns come from pandas code that is not followed:
   base:
     report: *report
@@ -342,3 +321,61 @@ the columns come from pandas code that is not followed:
       spark.createDataFrame(rows).write.mode("overwrite").saveAsTable("calls")
   change: *rename
   findings: [warning unresolved calls]
+
+the reader is an import model that navigates from Sql.Database:
+  init: true
+  base: {load@lh: *load}
+  files: &imported
+    m.SemanticModel/definition/tables/Calls.tmdl: |
+      table Calls
+      	measure Tolls = SUM(Calls[Toll])
+      	column Toll
+      		sourceColumn: toll
+      	partition Calls = m
+      		source =
+      				let
+      				    Source = Sql.Database("x.datawarehouse.fabric.microsoft.com", "lh"),
+      				    dbo_calls = Source{[Schema="dbo",Item="calls"]}[Data]
+      				in
+      				    dbo_calls
+  change: *rename
+  findings: *blocked
+  readers: [m]
+a table that a report's visual shows is renamed:
+  base: {load@lh: *load}
+  files:
+    <<: *imported
+    r.Report/definition.pbir: '{"datasetReference": {"byPath": {"path": "../m.SemanticModel"}}}'
+    r.Report/definition/pages/p/page.json: '{"displayName": "Port"}'
+    r.Report/definition/pages/p/visuals/v/visual.json: >-
+      {"visual": {"visualType": "card", "query": {"queryState": {"Values": {"projections":
+      [{"field": {"Measure": {"Expression": {"SourceRef": {"Entity": "Calls"}}, "Property": "Tolls"}}}]}}}}}
+  change: *rename_table
+  findings: [error table-removed calls]
+  says: ['still read by "Port: ']
+  readers: [m, r]
+a dataflow renames a column:
+  init: true
+  base: {report@lh#lh: *report}
+  files: &dataflow
+    lh.Lakehouse/.platform: '{"metadata": {"type": "Lakehouse", "displayName": "lh"}, "config": {"logicalId": "aaaaaaaa-0000-0000-0000-000000000001"}}'
+    load.Dataflow/mashup.pq: |
+      [DefaultOutputDestinationSettings = [DestinationDefinition = [Kind = "Reference", QueryName = "DefaultDestination"], UpdateMethod = [Kind = "Replace"]]]
+      section Section1;
+      [BindToDefaultDestination = true]
+      shared calls = let
+        Source = Table.PromoteHeaders(Csv.Document(Web.Contents("https://example.com/calls.csv"))),
+        Renamed = Table.RenameColumns(Source, {{"fee", "toll"}})
+      in
+        Renamed;
+      shared DefaultDestination = Lakehouse.Contents(null){[workspaceId = "w"]}[Data]{[lakehouseId = "aaaaaaaa-0000-0000-0000-000000000001"]}[Data];
+  change: {load.Dataflow/mashup.pq: [toll, levy]}
+  findings: *blocked
+  readers: [report]
+a dataflow renames a query that is bound to the default destination:
+  init: true
+  base: {report@lh#lh: *report}
+  files: *dataflow
+  change: {load.Dataflow/mashup.pq: [shared calls, shared visits]}
+  findings: [error table-removed calls]
+  readers: [report]

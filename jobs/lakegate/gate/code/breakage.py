@@ -9,7 +9,7 @@ from lakegate.gate.code.comparison import CodeComparison
 from lakegate.results import Finding, Severity
 from lakegate.results.gate import BrokenReader, CodeBreak
 from lakegate.scanner import SourceLine
-from lakegate.scanner.items.model import ItemScan, Script
+from lakegate.scanner.items.model import ItemFile, ItemFolder, ItemKind, ItemScan, Script
 from lakegate.scanner.name_resolution import TableId
 from lakegate.wording import listed
 
@@ -87,7 +87,8 @@ class Breakage:
             f"the consumer {each.name}" + (f" ({each.contact})" if each.contact else "") for each in self.consumers
         )
         remarks = [each for each in (caveat, severity is Severity.NOTE and "None of this is governed.") if each]
-        dependents = {"read": _reader_texts(readers), "expected": contracts}
+        items = (each.item for each, _ in self.readers.values())
+        dependents = {"read": _reader_texts(zip(items, readers, strict=True)), "expected": contracts}
         sentences = (f"It is still {verb} by {listed(texts)}." for verb, texts in dependents.items() if texts)
         lines = (f"still {verb} by {text}" for verb, texts in dependents.items() for text in _first(texts))
         return CodeBreak(
@@ -109,15 +110,15 @@ def finding_at(at: SourceLine, code: str, severity: Severity, message: str, **su
     return Finding(code=code, severity=severity, file=at.file, line=at.line, message=message, **subject)
 
 
-def _reader_texts(readers: Iterable[BrokenReader]) -> list[str]:
-    """Names each item once, at its first line, with the measures or visuals in it that break."""
-    by_item: dict[tuple[str, ...], list[BrokenReader]] = {}
-    for reader in readers:
-        by_item.setdefault((reader.item, "" if reader.detail else reader.file), []).append(reader)
+def _reader_texts(readers: Iterable[tuple[ItemFile, BrokenReader]]) -> list[str]:
+    """Names each item once, at its first line, with the measures or visuals in it that break. Reports come first."""
+    by_item: dict[ItemFile | ItemFolder | None, list[BrokenReader]] = {}
+    for item, reader in sorted(readers, key=lambda each: each[0].kind is not ItemKind.REPORT):
+        by_item.setdefault(item.folder if item.kind is ItemKind.SEMANTIC_MODEL else item, []).append(reader)
     texts = []
     for first, *others in by_item.values():
         details = listed(dict.fromkeys(f'"{each.detail}"' for each in (first, *others) if each.detail), most=3)
-        name = f"{first.item}, in {details}," if details else first.item
+        name = f"{details} in {first.item}" if details else first.item
         texts.append(f"{name} at {first.file}:{first.line} ({_arrows((*first.path, first.item))})")
     return texts
 

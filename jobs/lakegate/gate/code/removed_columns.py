@@ -50,7 +50,9 @@ class _ColumnReview:
             losses = {table: self._loss_for(item_scan, table, required.column) for table in tables}
             others = [table for table, loss in losses.items() if not loss]
             if not (loss := min(filter(None, losses.values()), key=lambda each: not each.is_proved, default=None)):
-                if is_changed and (required.missing or all(writes.is_control(each, required.column) for each in tables)):
+                if is_changed and (
+                    required.missing or all(writes.is_control(each, required.column) for each in tables)
+                ):
                     yield self._never_written(expected, item_scan)
             elif not any(self._head.schema(table).column(required.column) for table in others):
                 # Had both sides of a join had the column, the reader's name for it would have been ambiguous.
