@@ -294,3 +294,12 @@ a pipeline gives a parameter another value:
     p.DataPipeline/pipeline-content.json:
       activities: [{type: RefreshDataflow, typeProperties: {dataflowId: *id, parameters: {Entity: {value: ports, type: String}}}}]
   reads: lh.ports
+
+the rarer parts of the grammar:
+  query: |
+    नाम = "a#(tab)b#(#)(#(0041)", row = type [id = text, optional tags = {text}, ...],
+    describe = type function (x as (type text meta [A = 1]), optional y as number) as table,
+    safe = (x) => try x catch (e) => e[Message], letters = {"A".."Z", 0..9}, later = () => ...,
+    empty = #table(type table row, {}),
+    result = Table.AddColumn(calls[[type], [1st]], नाम, each not ([type] is null) and -[1st] < .5)
+  writes: {replace lh.out: "type, 1st, a\tb#(A"}

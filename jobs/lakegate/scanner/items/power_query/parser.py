@@ -204,7 +204,7 @@ class _Parser:
                     self._signature()
                 elif token.written == "type" and self._peek().written in (*_PRIMITIVE_TYPES, "nullable"):
                     return self._type()
-                elif token.written == "table" and self._peek().written in ("[", "("):
+                elif token.written == "table" and (self._peek().written in ("[", "(") or self._is_name()):
                     row = self._type()
                     return syntax.Type(token.at, "table", row.fields if isinstance(row, syntax.Type) else {})
                 return syntax.Type(token.at, token.written, {})
@@ -240,10 +240,12 @@ class _Parser:
         first = self._expression()
         return Operation(first.at, "..", (first, self._expression())) if self.accept("..") else first
 
-    def _name(self) -> str:
+    def _is_name(self) -> bool:
         token = self._peek()
-        is_name = token.kind == "quoted" or (token.kind == "word" and token.written not in _KEYWORDS)
-        return self._next().value if is_name else self._fail("a name or a value")
+        return token.kind == "quoted" or (token.kind == "word" and token.written not in _KEYWORDS)
+
+    def _name(self) -> str:
+        return self._next().value if self._is_name() else self._fail("a name or a value")
 
     def _field_name(self) -> str:
         """A field's name may have spaces, digits and keywords in it without quotes, as in `[2024 sales in euros]`."""

@@ -7,14 +7,16 @@ from typing import NamedTuple
 from lakegate.scanner.located_text import LocatedText
 from lakegate.scanner.model import SourceLine
 
+_LETTER = r"(?:\w|[^\x00-\x7f\s])"
+"""Beyond `\\w`, a name may have combining marks, as Hindi and Thai do."""
 _TOKEN = re.compile(
-    r"""
+    rf"""
       (?P<space>[\s\ufeff]++|//[^\n]*+|/\*.*?\*/)
     | (?P<text>"(?:[^"]++|"")*+")
     | (?P<quoted>\#"(?:[^"]++|"")*+")
     | (?P<unclosed>\#?".*|/\*.*)
     | (?P<number>0[xX][0-9a-fA-F]++|(?:[0-9]++(?:\.[0-9]++)?|\.[0-9]++)(?:[eE][+-]?[0-9]++)?)
-    | (?P<word>\#?[^\W\d]\w*+(?:\.\w++)*+)
+    | (?P<word>\#?[^\W\d]{_LETTER}*+(?:\.{_LETTER}++)*+)
     | (?P<symbol>\.\.\.?|=>|<[=>]|>=|\?\?|.)
     """,
     re.VERBOSE | re.DOTALL,
