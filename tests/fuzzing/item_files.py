@@ -23,7 +23,7 @@ TABLE = "m.SemanticModel/definition/tables/More.tmdl"
 FORMATS = {
     # The file that an input stands for, the item that is then traced, and what comes before the input.
     "m": ("d.Dataflow/mashup.pq", None, ""),
-    "dax": (TABLE, REPORT, "table More\n\tmeasure Margin = ```\n"),
+    "dax": (TABLE, REPORT, "table More\n\tmeasure Margin = "),
     "tmdl": (TABLE, None, "measure\n"),
     "bim": ("b.SemanticModel/model.bim", None, ""),
     "pbir": ("r.Report/definition/pages/p1/visuals/a/visual.json", REPORT, ""),
@@ -57,7 +57,8 @@ def mutate(data, max_size, seed):
 def read(data):
     path, item, before = FORMATS[name]
     surroundings = SURROUNDINGS if path.startswith(("m.", "r.")) else {}
-    observed(surroundings | {path: before + data.decode(errors="replace")}, item or path)
+    text = data.decode(errors="replace").replace("\n", "\n\t\t\t" if name == "dax" else "\n")
+    observed(surroundings | {path: before + text}, item or path)
 
 
 if __name__ == "__main__":

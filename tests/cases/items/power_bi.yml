@@ -251,3 +251,8 @@ TMDL that is indented by two spaces, with incremental refresh and a calculation 
           calculationItem YTD = TOTALYTD(SELECTEDMEASURE(), Calls[Day])
   needs: calls.day calls.fee
   usages: {measure Fees: calls.fee, table Time: calls.day}
+
+an expression whose fence is not closed:
+  files:
+    m.SemanticModel/t.tmdl: "table T\n\tmeasure A = ```\n\t\t\t1\n\tcolumn B"
+  unresolved: {2: is not closed}

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from lakegate.scanner.items.located_json import UnreadableItem
 from lakegate.scanner.located_text import LocatedText, typed_at
 
 _LINE = re.compile(r"(\w+)(?:\s*:\s*(.*)|\s*('(?:[^']|'')*+'|[^=]*+)\s*(?:(=)\s*(.*))?)")
@@ -63,6 +64,8 @@ def _expression_end(lines: list[str], start: int, indent: int, is_fenced: bool) 
         text = lines[number].strip()
         if text == _FENCE if is_fenced else text and _indent(lines[number]) <= indent:
             return number
+    if is_fenced:
+        raise UnreadableItem(f"the expression's {_FENCE} is not closed", start)
     return len(lines)
 
 

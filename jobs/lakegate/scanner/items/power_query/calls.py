@@ -69,6 +69,7 @@ class Call(NamedTuple):
         return [(known_name(each[0]), each[1], each[2]) for each in padded]
 
     def ref(self, name: str) -> ColumnRef:
+        self.plans.budget.spend()
         return ColumnRef((name,), self.at)
 
     def refs(self, names: Iterable[str]) -> tuple[ColumnRef, ...]:

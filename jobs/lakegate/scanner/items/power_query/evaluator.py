@@ -20,6 +20,7 @@ from lakegate.scanner.items.power_query.values import (
     Symbol,
     TypeValue,
     Value,
+    text_of,
 )
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
 from lakegate.scanner.items.variable_libraries import variable_at
@@ -69,8 +70,9 @@ class Evaluator:
         return Opaque(value.tables if isinstance(value, Dynamic) else (), at)
 
     def apply(self, function: Value, arguments: Sequence[Value], at: SourceLine) -> Value:
+        self.plans.budget.spend()
         if isinstance(function, Symbol):
-            return library.call_function(Call(function.name, arguments, at, self))
+            return self._paid_for(library.call_function(Call(function.name, arguments, at, self)))
         if not isinstance(function, Closure) or function.function in self._running:
             return self.computed("call", arguments, at, may_be_table=True)
         given = [*arguments, *[None] * len(function.function.parameters)]
@@ -108,7 +110,7 @@ class Evaluator:
             case Symbol() | TypeValue():
                 return Computed(text=value.name)
             case str() | float() | bool() | None:
-                return Computed(text=repr(value))
+                return Computed(text=repr(self._paid_for(value)))
         return UNKNOWN_EXPR
 
     def _evaluate(self, node: syntax.Node, scope: Scope) -> Value:
@@ -135,12 +137,18 @@ class Evaluator:
                 case syntax.Field():
                     return self._field(self._evaluate(node.target, scope), node)
                 case syntax.Operation():
-                    return operators.operate(Call(node.operator, self._operands(node, scope), node.at, self))
+                    call = Call(node.operator, self._operands(node, scope), node.at, self)
+                    return self._paid_for(operators.operate(call))
                 case syntax.Unreadable():
                     self.plans.report(node.at, node.reason)
             return UNREADABLE
         finally:
             self._depth -= 1
+
+    def _paid_for(self, value: Value) -> Value:
+        """Spends the budget in proportion to a value's size, which bounds the memory that a query can take."""
+        self.plans.budget.spend(len(value) // 10 if isinstance(value, tuple | dict) else len(text_of(value)) // 100)
+        return value
 
     def _operands(self, node: syntax.Operation, scope: Scope) -> list[Value]:
         outer = self._tolerates_errors

@@ -7,7 +7,7 @@ from lakegate.scanner.columns.relations import Opaque, PassThrough, Relation
 from lakegate.scanner.items.power_query import column_steps, new_tables, row_steps
 from lakegate.scanner.items.power_query.calls import Call, NotFollowed
 from lakegate.scanner.items.power_query.values import Location, TypeValue, Value, is_known_text, text_of
-from lakegate.scanner.limits import MAX_ITEMS, MAX_TEXT_LENGTH
+from lakegate.scanner.limits import MAX_TEXT_LENGTH
 from lakegate.scanner.model import UNKNOWN
 
 _STEPS: dict[str, Callable[[Call], Relation]] = column_steps.STEPS | row_steps.STEPS | new_tables.STEPS
@@ -86,12 +86,11 @@ def _compute(call: Call) -> Value | None:
             return between.join(items) if is_short else None
         case "List.Buffer" | "Binary.Buffer", value:
             return value
-        case "List.Transform", tuple(items), function if len(items) <= MAX_ITEMS:
+        case "List.Transform", tuple(items), function:
             return tuple(apply(function, [item], call.at) for item in items)
         case "List.Accumulate", tuple(items), seed, function:
             return reduce(lambda state, item: apply(function, [state, item], call.at), items, seed)
         case "List.Zip", (tuple(left), tuple(right)) if len(left) == len(right):
-            call.plans.budget.spend(len(left))
             return tuple(zip(left, right, strict=True))
         case "Table.ColumnNames" | "Value.Type", Relation() as table if (schema := call.plans.schema(table)).closed:
             names = tuple(each.column.name for each in schema.fields)
