@@ -1,7 +1,8 @@
 """Runs tests/cases/notebooks/, where each case is named code and what reading it must give.
 
 The code is `python` (cells divided by `---`), `sql`, `tsql`, or a whole `file` with its `path`. It may have
-`arguments`, `argv`, the `notebooks` and `modules` that it includes, and the closed schemas of the `tables` it reads.
+`arguments`, `argv`, the `notebooks` and `modules` that it includes, its `configuration` files by name, the
+`variables` of each library, and the closed schemas of the `tables` it reads.
 `reads`, `writes` and `unresolved` must be complete, and default to none, except in a case about columns. A name may
 end in `@line`. A schema is written `a int, b`, with `...` last if it is open.
 """
@@ -27,6 +28,7 @@ from lakegate.scanner import (
 FILES = sorted((Path(__file__).parents[1] / "cases/notebooks").glob("*.yml"))
 CASES = {f"{path.stem}: {name}": case for path in FILES for name, case in yaml.safe_load(path.read_bytes()).items()}
 GIVEN = {"python", "sql", "tsql", "job", "file", "path", "arguments", "argv", "notebooks", "modules", "tables"}
+GIVEN |= {"configuration", "variables"}
 MARKERS = {"---": "# CELL ********************", "--- parameters": "# PARAMETERS CELL ********************"}
 
 
@@ -43,7 +45,14 @@ def read(case):
     main = parse_notebook(case["path"], case["file"]) if "file" in case else notebook_of("main", case["python"])
     others = {name: notebook_of(name, cells) for name, cells in case.get("notebooks", {}).items()} | {"main": main}
     arguments = {name: UNKNOWN if value == "?" else value for name, value in case.get("arguments", {}).items()}
-    return read_notebook(main, arguments, find_notebook=others.get)
+    files, libraries = case.get("configuration", {}), case.get("variables", {})
+    return read_notebook(
+        main,
+        arguments,
+        find_notebook=others.get,
+        find_file=lambda path: files.get(path.rpartition("/")[2]),
+        find_variables=libraries.get,
+    )
 
 
 def schema_from(text):
@@ -79,6 +88,8 @@ def test_case(case):
         "foreign": [call.reason.split()[0] for call in code.foreign_calls],
         "turned off": sorted({str(write.name) for write in code.writes if not write.certain}),
         "kinds": [write.kind.value for write in code.writes],
+        "arguments given": [dict(write.arguments) for write in code.writes],
+        "control columns": [sorted(write.control_columns) for write in code.writes],
         "sources": {name: sorted({str(read.name) for read in write.sources}) for name, write in by_table.items()},
         "columns": {name: spelled(tracer.written(write)) for name, write in by_table.items()},
         "removed": [f"{gone.name}@{gone.at.line}" for write in code.writes for gone in tracer.written(write).removed],

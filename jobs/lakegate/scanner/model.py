@@ -116,6 +116,8 @@ class Unresolved(Struct, frozen=True):
     """Whether the unresolved code could write a table. If so, not finding a write in the item proves nothing."""
     partial_target: TableRef | None = None
     """If rows are certainly written here, what is known of the table. Its name has a `HOLE` for each unknown piece."""
+    partial_source: TableRef | None = None
+    """The same for a table that is read."""
 
 
 class NotebookCall(Struct, frozen=True):

@@ -127,7 +127,8 @@ class NameResolver:
     def _identify_stores(self, scripts: list[Script]) -> Iterator[tuple[str, str]]:
         """Takes an id that nothing names for the one named store that writes what is read under the id, or the reverse.
 
-        Layers reuse names, as in `bronze.orders` and `silver.orders`, so two stores that one script uses stay apart.
+        Layers reuse names, as in `bronze.orders` and `silver.orders`, so two stores stay apart if both write
+        a table of one name, or if one script uses that name in both.
         """
         stores_with: dict[tuple[str, str], dict[str, bool]] = defaultdict(dict)
         apart = set()
@@ -138,12 +139,12 @@ class NameResolver:
                 if table.store and not (table.is_ambiguous or table.is_folder):
                     found = stores_with[table.schema, table.name]
                     found[table.store] = found.get(table.store) or is_written
-            stores = {table.store for table in tables}
-            apart |= {(guid, other) for guid in filter(is_guid, stores) for other in stores}
+            apart |= {(a.store, b.store) for a in tables if is_guid(a.store) for b in tables if a.name == b.name}
         candidates: dict[str, set[str]] = defaultdict(set)
         for found in stores_with.values():
             for guid in filter(is_guid, found):
                 candidates[guid] |= {store for store in found if not is_guid(store) and found[store] != found[guid]}
+                apart |= {(guid, store) for store in found if found[store] and found[guid]}
         for guid, stores in candidates.items():
             if len(named := [store for store in stores if (guid, store) not in apart]) == 1:
                 yield guid, named[0]

@@ -197,8 +197,9 @@ class ScanSession:
             spelled = ".".join(target) if path is None else path
             known = "" if spelled == names.HOLE else f": {names.shown(spelled)}"
             reason = f"could not resolve the {'table' if path is None else 'path'} {'written' if kind else 'read'}"
-            partial_target = names.outline(name, spelled, as_files) if kind and kind.writes_rows else None
-            self._unresolved[Unresolved(at, reason + known, bool(kind), partial_target)] = None
+            outline = names.outline(name, spelled, as_files)
+            target_and_source = outline if kind and kind.writes_rows else None, None if kind else outline
+            self._unresolved[Unresolved(at, reason + known, bool(kind), *target_and_source)] = None
         return names.whole(name)
 
     def _qualified(self, name: TableRef) -> TableRef:

@@ -6,7 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from lakegate.scanner.columns.relations import Either, Opaque, Relation
+from lakegate.scanner.columns.expressions import ColumnExpr, Computed
+from lakegate.scanner.columns.relations import Converted, Either, Opaque, Relation
 from lakegate.scanner.limits import MAX_ALTERNATIVES
 from lakegate.scanner.names import HOLE
 
@@ -22,9 +23,27 @@ class UnknownValue(Struct, frozen=True, eq=False):
     """The frames that it was made from, so that lineage survives a trip through pandas or `collect`."""
     about_columns: bool = False
     """Made from a frame's list of columns, so a test of it may guard against a missing one."""
+    expression: ColumnExpr | None = None
+    """How it is computed from columns, if it is a Series of pandas or Polars, or is made from one."""
 
 
 UNKNOWN_VALUE = UnknownValue()
+
+
+class FrameValue:
+    """A frame of pandas or Polars. A frame of Spark's cannot be changed, so it is its relation."""
+
+    @property
+    def rows(self) -> Relation:
+        raise NotImplementedError
+
+    @property
+    def stored(self) -> Relation:
+        """Its rows as they are written, in types that cannot be known."""
+        return Converted((self.rows,))
+
+    def having(self, rows: Relation) -> "FrameValue":
+        raise NotImplementedError
 
 
 class OneOf(Struct, frozen=True, eq=False):
@@ -81,6 +100,12 @@ def either(values: Iterable[Value]) -> Value:
     if len(options) > 1 and frames:
         may_be_other = len(frames) < len(options) or any(type(one) is Either and one.may_be_other for one in frames)
         return Either((*frames, Opaque(derived(unknowns).sources)) if unknowns else frames, may_be_other)
+    if (
+        len(options) > 1
+        and isinstance(first := options[0], FrameValue)
+        and all(type(o) is type(first) for o in options)
+    ):
+        return first.having(Either(tuple(option.rows for option in options)))
     if len(unknowns) > 1:
         options = [*(option for option in options if not isinstance(option, UnknownValue)), derived(unknowns)]
     if len(options) == 1:
@@ -100,6 +125,7 @@ def shared_start(texts: Sequence[str]) -> str:
 def derived(values: Iterable[Value]) -> UnknownValue:
     """Returns an unknown value that keeps the lineage of the values that it was computed from."""
     sources: list[Relation] = []
+    expressions: list[ColumnExpr] = []
     about_columns = False
     for value in values:
         if isinstance(value, SIMPLE):
@@ -110,12 +136,21 @@ def derived(values: Iterable[Value]) -> UnknownValue:
             if isinstance(part, UnknownValue):
                 sources += part.sources
                 about_columns |= part.about_columns
-            elif isinstance(part, Relation):
-                sources.append(part)
+                expressions += [part.expression] if part.expression else ()
+            elif isinstance(part, Relation | FrameValue):
+                sources.append(part if isinstance(part, Relation) else part.rows)
     if len(sources) > _MAX_SOURCES:
         sources = [Opaque(tuple(sources))]
-    return UnknownValue(tuple(dict.fromkeys(sources)), about_columns) if sources or about_columns else UNKNOWN_VALUE
+    if not (sources or about_columns):
+        return UNKNOWN_VALUE
+    return UnknownValue(
+        tuple(dict.fromkeys(sources)), about_columns, Computed(tuple(expressions)) if expressions else None
+    )
 
 
 def as_relation(value: Value) -> Relation:
+    if isinstance(value, OneOf) and (frames := [each for each in value.options if each is not None]):
+        value = either(frames)
+    if isinstance(value, FrameValue):
+        return value.stored
     return value if isinstance(value, Relation) else Opaque(derived([value]).sources)

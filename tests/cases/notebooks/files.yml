@@ -167,3 +167,18 @@ a cell whose type was typed by hand:
   file: |
     {"cells": [{"cell_type": " Code", "source": "spark.table('a')"}, {"cell_type": "Markdown", "source": "Not code."}]}
   reads: [a]
+Spark writes to the lakehouse, whatever kernel the header names:
+  path: notebook-content.sql
+  file: |
+    -- METADATA ********************
+    -- META {"kernel_info": {"name": "sqldatawarehouse"}, "dependencies": {
+    -- META   "lakehouse": {"default_lakehouse_name": "lh"}, "warehouse": {"default_warehouse": "wh"}}}
+    -- CELL ********************
+    spark.table("a").write.saveAsTable("b")
+    -- METADATA ********************
+    -- META {"language": "python"}
+    -- CELL ********************
+    SELECT * FROM c
+  reads: [a, wh.dbo.c]
+  writes: [b]
+  lakehouse: lh

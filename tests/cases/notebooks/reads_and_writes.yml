@@ -223,3 +223,51 @@ a temp view with a made-up suffix:
     spark.sql(f"MERGE INTO b USING {view} n ON b.id = n.id WHEN NOT MATCHED THEN INSERT *")
   sources: {b: [a]}
   columns: {b: ...}
+import * gives DeltaTable back its meaning:
+  python: |
+    from delta.tables import *
+    DeltaTable = DeltaTable.forName(spark, "a")
+    DeltaTable.alias("t").merge(spark.table("s"), "t.id = id").whenMatchedUpdateAll().execute()
+    ---
+    from delta.tables import *
+    DeltaTable = DeltaTable.forName(spark, "b")
+    DeltaTable.alias("t").merge(spark.table("s"), "t.id = id").whenMatchedUpdateAll().execute()
+  reads: [s]
+  writes: [a, b]
+and a function that a loop took the name of:
+  python: |
+    for col in ["x"]:
+        pass
+    from pyspark.sql.functions import *
+    spark.table("s").select(col("a").alias("b")).write.saveAsTable("t")
+  columns: {t: b}
+validate and a dry run write nothing:
+  python: |
+    rows = spark.table("s").select("id", "fee")
+    lake.publish(rows, "a", dry_run=True)
+    result = lake.validate(rows, "b")
+    result.raise_for_status()
+    result.valid.write.saveAsTable("good")
+    result.invalid.write.saveAsTable("bad")
+    lake.publish(result.valid, "c", mode="scd2")
+  writes: [good, bad, c]
+  kinds: [replace, replace, merge]
+  columns: {good: "id, fee", bad: "id, fee, _lakegate_reasons", c: "id, fee"}
+the arguments of a write:
+  python: |
+    from deltalake import write_deltalake
+    rows = spark.range(1)
+    lake.publish(rows, "a", "overwrite", replace_where="day = 1", batch_id=None)
+    rows.write.option("replaceWhere", "day = 2").mode("overwrite").saveAsTable("b")
+    write_deltalake("Tables/c", rows, mode="overwrite", predicate="day = 3")
+    rows.write.saveAsTable("d")
+  writes: [a, b, c, d]
+  arguments given: [{mode: overwrite, replace_where: day = 1}, {replace_where: day = 2}, {replace_where: day = 3}, {}]
+columns that only choose what a merge does:
+  python: |
+    merge = DeltaTable.forName(spark, "a").alias("t").merge(spark.table("s").alias("s"), "t.id = s.id")
+    merge.whenMatchedDelete("s.op = 'D' AND s.id > 0").whenMatchedUpdateAll("s.seen > t.seen").execute()
+    spark.sql("MERGE INTO b t USING s ON t.id = s.id WHEN MATCHED AND op = 'D' THEN DELETE WHEN NOT MATCHED THEN INSERT *")
+  reads: [s]
+  writes: [a, b]
+  control columns: [[op], [op]]

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from lakegate.scanner.columns.expressions import ColumnRef
 from lakegate.scanner.columns.relations import Join, Union
-from lakegate.scanner.columns.schemas import UNKNOWN_SCHEMA, OutputField, RelationSchema, field_of
+from lakegate.scanner.columns.schemas import UNKNOWN_SCHEMA, OutputField, RelationSchema, Wildcard, field_of
 from lakegate.scanner.columns.types import common_type
 from lakegate.scanner.schemas import KnownColumn
 
@@ -28,13 +28,38 @@ def concat_schemas(
 def joined(relation: Join, left: RelationSchema, right: RelationSchema) -> RelationSchema:
     keys = [_key(ref, left, right, relation.is_right) for ref in relation.using]
     shared = {key.key for key in keys}
+    if relation.suffixes and not relation.left_only:
+        left, right = _suffixed(relation.suffixes, shared, left, right)
     sides = [left] if relation.left_only else [left, right]
     fields = list(keys)
     for side in sides:
         # Only the first column of a key's name is merged into the key.
         merged = {id(side.find((key,)).fields[0]) for key in shared if side.find((key,)).fields}
         fields += [field for field in side.fields if id(field) not in merged]
+    if relation.suffixes:  # The keys stay where they were on the left.
+        order = {field.key: index for index, field in enumerate(left.fields)}
+        fields.sort(key=lambda field: order.get(field.key, len(order)))
     return concat_schemas(left, RelationSchema() if relation.left_only else right, fields)
+
+
+def _suffixed(suffixes: tuple[str, str], keys: set[str], *sides: RelationSchema) -> list[RelationSchema]:
+    """Unless both sides are closed, further names may have a suffix, so a name cannot be traced to a wildcard."""
+    left, right = ({field.key for field in side.fields} for side in sides)
+    both = left & right - keys
+    unknown = () if all(side.closed for side in sides) else (Wildcard(),)
+    return [
+        replace(
+            side,
+            fields=tuple(
+                field_of(replace(each.column, name=each.column.name + suffix, read=None), certain=each.certain)
+                if each.key in both and suffix
+                else each
+                for each in side.fields
+            ),
+            wildcards=side.wildcards + unknown,
+        )
+        for side, suffix in zip(sides, suffixes, strict=True)
+    ]
 
 
 def _key(ref: ColumnRef, left: RelationSchema, right: RelationSchema, is_right: bool) -> OutputField:

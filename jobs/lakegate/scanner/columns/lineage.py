@@ -28,6 +28,8 @@ class Derivation(Struct, frozen=True, eq=False):
     """How a value is made: an expression in which every name has been replaced by what it stands for."""
 
     inputs: "tuple[Derivation, ...]" = ()
+    at: SourceLine | None = None
+    """The line that names or casts the value, if this step does."""
 
 
 class ReadColumn(Derivation, frozen=True, eq=False, kw_only=True):
@@ -46,10 +48,8 @@ class Operation(Derivation, frozen=True, eq=False, kw_only=True):
     text: str
 
 
-class Named(Derivation, frozen=True, eq=False, kw_only=True):
-    """The line that gives its input a name."""
-
-    at: SourceLine
+class Named(Derivation, frozen=True, eq=False):
+    """It gives its input a name."""
 
 
 class Alternatives(Derivation, frozen=True, eq=False):
@@ -101,7 +101,7 @@ class ColumnLineage:
             case Cast() if not (value.type or value.text):  # A copy's mapping, which may convert.
                 return _SAME, [(rows, value.value)]
             case Cast():
-                return Operation(text=f"cast {value.type or value.text}"), [(rows, value.value)]
+                return Operation(text=f"cast {value.type or value.text}", at=value.at), [(rows, value.value)]
             case Assigned():
                 return _SAME, [(value.rows, each) for each in value.values]
             case Subquery():
@@ -185,6 +185,13 @@ class ColumnLineage:
         sides = join.inputs[:1] if join.left_only else join.inputs[:2]
         if len(parts) == 1 and any(key.parts[0].lower() == parts[0].lower() for key in join.using):
             return _SAME, [(side, parts) for side in (sides if join.how == "full" else [sides[-join.is_right]])]
+        for side, suffix in zip(sides, join.suffixes or (), strict=False):
+            plain = (parts[-1].removesuffix(suffix),)
+            is_own = any(self._schema_of(each).find(parts).fields for each in sides)
+            if plain != parts and not is_own and self._claim(side, plain):
+                return Named(at=join.at), [(side, plain)]
+            if not suffix and self._schema_of(side).find(parts).fields:
+                return _SAME, [(side, parts)]
         return self._likeliest([(side, parts) for side in sides])
 
     def _likeliest(self, options: list[tuple[Relation, tuple[str, ...]]]) -> _Step:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from lakegate.scanner.columns.expressions import Alias, Assigned, ColumnExpr, refs_in
-from lakegate.scanner.columns.relations import Join, Opaque, Relation, WithColumns, declared
+from lakegate.scanner.columns.relations import Join, Project, Relation, TargetRows, WithColumns
 from lakegate.scanner.model import SourceLine
 
 
@@ -13,7 +13,7 @@ def merged(both: Join, assigned: Iterable[Alias], takes_all: bool, lists_all: bo
     `both` joins the table, whose columns are unknown, to the source.
     """
     source = both.inputs[1]
-    start = source if takes_all else declared((), at, source) if lists_all else Opaque((source,), at)
+    start = source if takes_all else Project((source,), (), at) if lists_all else TargetRows((source,))
     return with_assignments(start, both, assigned)
 
 

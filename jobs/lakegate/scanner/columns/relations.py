@@ -7,7 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from lakegate.contracts.datatypes import DataType
-from lakegate.scanner.columns.expressions import Alias, ColumnExpr, ColumnRef, Computed
+from lakegate.scanner.columns.expressions import Alias, Cast, ColumnExpr, ColumnRef, Computed
 from lakegate.scanner.model import SourceLine, TableRead
 
 _MAX_OPERATIONS = 500
@@ -39,6 +39,10 @@ class ByPosition(Opaque, frozen=True, eq=False):
     """Rows whose columns go into a table by position, whatever they are called."""
 
 
+class TargetRows(Opaque, frozen=True, eq=False):
+    """The rows that a table has before a merge or an update."""
+
+
 class BaseTable(Relation, frozen=True, eq=False):
     read: TableRead
 
@@ -63,6 +67,10 @@ class InlineRows(PassThrough, frozen=True, eq=False):
     """A frame whose rows are typed out in the code, as a small control table's often are."""
 
     rows: tuple[object, ...] = ()
+
+
+class Converted(PassThrough, frozen=True, eq=False):
+    """Rows that went through pandas or Polars, which keep the names of columns but not their types."""
 
 
 class Filled(PassThrough, frozen=True, eq=False):
@@ -104,6 +112,8 @@ class Join(Relation, frozen=True, eq=False):
     how: str = ""
     """`inner`, `left`, `right`, `full`, `semi` or `anti`. It is empty where the code itself has no join."""
     at: SourceLine | None = None
+    suffixes: tuple[str, str] | None = None
+    """What pandas and Polars add to the names of the columns that both sides have."""
 
     @property
     def left_only(self) -> bool:
@@ -133,8 +143,7 @@ class Either(Relation, frozen=True, eq=False):
 
 
 UNKNOWN_ROWS = Opaque(())
-TARGET_ROWS = Opaque(())
-"""The rows that a table has before a merge or an update."""
+TARGET_ROWS = TargetRows(())
 
 
 def join_type(spelled: str) -> str:
@@ -146,8 +155,11 @@ def join_type(spelled: str) -> str:
 
 def declared(columns: Iterable[tuple[str, DataType | None]], at: SourceLine, *feeding: Relation) -> Relation:
     """Returns a relation whose columns are listed explicitly, as by a schema."""
-    items = tuple(Alias(Computed(type=data_type), (name,), at) for name, data_type in columns)
-    return Project((Opaque(feeding),), items, at)
+    items = tuple(
+        Alias(Cast(ColumnRef((name,), at), kind, at) if feeding else Computed(type=kind), (name,), at)
+        for name, kind in columns
+    )
+    return Project((Opaque(feeding, at),), items, at)
 
 
 def is_self_joined(part: Relation, whole: Relation) -> bool:

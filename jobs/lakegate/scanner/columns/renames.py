@@ -68,5 +68,11 @@ def aliased(alias: str, schema: RelationSchema) -> RelationSchema:
     return RelationSchema(fields, wildcards, schema.at, schema.removed)
 
 
+def untyped(schema: RelationSchema) -> RelationSchema:
+    return replace(
+        schema, fields=tuple(replace(each, column=replace(each.column, type=None)) for each in schema.fields)
+    )
+
+
 def _hiding(schema: RelationSchema, key: str) -> tuple[Wildcard, ...]:
     return tuple(replace(each, without=each.without | {key}) for each in schema.wildcards)

@@ -69,6 +69,8 @@ class ColumnTracer:
     def _apply(self, relation: Relation, inputs: list[RelationSchema]) -> RelationSchema:
         schema = inputs[0] if inputs else RelationSchema()
         match relation:
+            case relations.Converted():
+                return renames.untyped(schema)
             case relations.PassThrough():
                 return schema
             case relations.BaseTable():

@@ -82,3 +82,6 @@ class LibraryModel:
 
     def item(self, key: Value, call: Call) -> Value:
         return UNKNOWN_VALUE
+
+    def set_item(self, key: Value, value: Value, call: Call) -> None:
+        pass

@@ -41,13 +41,18 @@ class BindingEvaluator(CallEvaluator):
                 for owner in options_of(self.evaluate(target.value, scope)):
                     if isinstance(owner, Instance | Class):
                         self.branches.store(owner.attributes, target.attr, value)
+                    elif isinstance(owner, libraries.LocalFrame) and target.attr == "columns":
+                        owner.set_columns(value, self.call_site(target, scope))
             case ast.Subscript():
                 container = self.evaluate(target.value, scope)
                 # An unknown container may be a pandas frame, which keeps the lineage of what is assigned to it.
                 if isinstance(container, UnknownValue) and isinstance(target.value, ast.Name):
                     self.bind(target.value.id, derived([container, value]), scope)
+                key = self.evaluate(target.slice, scope)
                 for option in options_of(container):
-                    self.set_item(option, self.evaluate(target.slice, scope), value)
+                    if isinstance(option, libraries.LibraryModel):
+                        option.set_item(key, value, self.call_site(target, scope))
+                    self.set_item(option, key, value)
 
     def _unpacked(self, targets: list[ast.expr], value: Value) -> list[Value]:
         if isinstance(value, OneOf):

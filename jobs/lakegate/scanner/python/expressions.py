@@ -21,6 +21,7 @@ from lakegate.scanner.values import (
     SIMPLE,
     UNKNOWN_VALUE,
     DictValue,
+    FrameValue,
     ListValue,
     OneOf,
     UnknownValue,
@@ -169,6 +170,8 @@ class ExpressionEvaluator(ABC):
         container, key = self.evaluate(node.value, scope), self.evaluate(node.slice, scope)
         if isinstance(container, Relation):
             return frame_item(container, key, self.call_site(node, scope))
+        if isinstance(container, OneOf) and any(isinstance(each, FrameValue) for each in container.options):
+            container = either(each for each in container.options if each is not None)
         if isinstance(container, LibraryModel):
             return container.item(key, self.call_site(node, scope))
         if isinstance(container, ColumnExpr):
@@ -188,7 +191,11 @@ class ExpressionEvaluator(ABC):
             return operators.negated(value)
         if isinstance(value, ColumnExpr):
             return operators.column_operation(type(node.op).__name__, (value,))
-        return -value if isinstance(node.op, ast.USub) and isinstance(value, int | float) else derived([value])
+        return (
+            -value
+            if isinstance(node.op, ast.USub) and isinstance(value, int | float)
+            else operators.computed(type(node.op).__name__, [value])
+        )
 
     def _on_compare(self, node: ast.Compare, scope: Scope) -> Value:
         left, results = self.evaluate(node.left, scope), []

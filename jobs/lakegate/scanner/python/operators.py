@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import partial
 from itertools import islice
 
+from msgspec.structs import replace
+
 from lakegate.scanner.branches import BranchState
 from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, ColumnExpr, Computed
 from lakegate.scanner.columns.relations import Either
@@ -21,6 +23,7 @@ from lakegate.scanner.values import (
     SIMPLE,
     UNKNOWN_VALUE,
     DictValue,
+    FrameValue,
     LibraryName,
     ListValue,
     OneOf,
@@ -73,6 +76,10 @@ def _is_uncertain(value: Value) -> bool:
     return isinstance(value, (*_UNKNOWN, OneOf)) or (isinstance(value, Either) and value.may_be_other)
 
 
+def _is_series(value: Value) -> bool:
+    return type(value) is UnknownValue and value.expression is not None
+
+
 def may_guard(condition: Value) -> bool:
     """Whether an unknown condition could be a test for a column."""
     if isinstance(condition, UnknownValue):
@@ -107,10 +114,14 @@ def compared(op: type, left: Value, right: Value) -> Value:
     if op in (ast.In, ast.NotIn):
         known = _contains(right, left)
         # A row, or text that was built from unknown pieces, may be searched for a column's name.
-        if known is None and (isinstance(right, str) or (isinstance(right, UnknownValue) and right.sources)):
+        if known is None and (
+            isinstance(right, str | FrameValue) or (isinstance(right, UnknownValue) and right.sources)
+        ):
             return UnknownValue(about_columns=not is_known(right) or derived([left]).about_columns)
     elif op not in (ast.Is, ast.IsNot) and (isinstance(left, ColumnExpr) or isinstance(right, ColumnExpr)):
         return column_operation(op.__name__, (left, right), "predicate")
+    elif op not in (ast.Is, ast.IsNot) and (_is_series(left) or _is_series(right)):
+        return computed(op.__name__, (left, right))
     elif op in _ORDER:
         is_numeric = isinstance(left, int | float) and isinstance(right, int | float)
         known = _ORDER[op](left, right) if is_numeric else None
@@ -146,10 +157,18 @@ def column_operation(name: str, values: Iterable[Value], function: str = "") -> 
     return Computed(tuple([operand(value) for value in values]), function, text=_OPERATORS.get(name) or name.lower())
 
 
+def computed(name: str, values: Sequence[Value]) -> UnknownValue:
+    """Returns the unknown result of an operation, which keeps what the operation is if it is on a Series."""
+    result = derived(values)
+    return replace(result, expression=column_operation(name, values)) if result.expression else result
+
+
 def operand(value: Value, depth: int = 0) -> ColumnExpr:
     """Converts a value that is used in a column's expression, where a string is a literal."""
     if isinstance(value, ColumnExpr):
         return value
+    if isinstance(value, UnknownValue):
+        return value.expression or UNKNOWN_EXPR
     if isinstance(value, SIMPLE):
         return Computed(type=literal_type(value), text=repr(value)[:_MAX_LITERAL])
     if isinstance(value, list | tuple | dict) and depth < 2:
@@ -163,6 +182,10 @@ def operand(value: Value, depth: int = 0) -> ColumnExpr:
 def combined(branches: BranchState, op: type, left: Value, right: Value) -> Value:
     if isinstance(left, ColumnExpr) or isinstance(right, ColumnExpr):
         return column_operation(op.__name__, (left, right), "predicate" if op in (ast.BitAnd, ast.BitOr) else "")
+    if (_is_series(left) or _is_series(right)) and not (
+        isinstance(left, list | tuple) or isinstance(right, list | tuple)
+    ):
+        return computed(op.__name__, (left, right))
     if isinstance(left, OneOf) or isinstance(right, OneOf):
         branches.budget.spend(len(options_of(left)) * len(options_of(right)))
         return each_pair(left, right, partial(combined, branches, op))
@@ -259,4 +282,4 @@ def item_of(branches: BranchState, container: Value, key: Value, default: Value 
         with suppress(TypeError, ValueError, IndexError):
             found = container[key]
             return sequence(branches, found) if isinstance(key, slice) and isinstance(found, list) else found
-    return derived([container, key])
+    return computed("item", [container, key])

@@ -20,6 +20,7 @@ from lakegate.scanner.columns.relations import (
     RenameAll,
     RowEffect,
     SubqueryAlias,
+    TargetRows,
     WithColumns,
     declared,
 )
@@ -184,7 +185,7 @@ def _change(node: exp.Expr, scope: QueryReader) -> None:
     )
     conditions = [node.args.get("where"), *(join.args.get("on") for join in joins)]
     used = scope.using(scope.session.step(PassThrough((rows, *nested), assigned)), conditions, effect=RowEffect.FILTER)
-    _write(scope, target, WriteKind.CHANGE, Opaque((with_assignments(Opaque((used,)), rows, assigned),)))
+    _write(scope, target, WriteKind.CHANGE, Opaque((with_assignments(TargetRows((used,)), rows, assigned),)))
 
 
 def _truncate(node: exp.Expr, scope: QueryReader) -> None:

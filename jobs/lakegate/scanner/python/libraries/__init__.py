@@ -22,15 +22,16 @@ from lakegate.scanner.python.libraries.builtin import call_builtin
 from lakegate.scanner.python.libraries.frame_attributes import frame_attribute, frame_item
 from lakegate.scanner.python.libraries.frames import SPARK_ONLY, frame_method
 from lakegate.scanner.python.libraries.functions import Udf
+from lakegate.scanner.python.libraries.local_frames import LocalFrame
 from lakegate.scanner.python.libraries.readers import FrameReader
 from lakegate.scanner.python.libraries.spark import SPARK
 from lakegate.scanner.python.libraries.struct_types import make_type
 from lakegate.scanner.python.objects import STAR_IMPORTS, Method, Scope
-from lakegate.scanner.python.operators import column_operation
+from lakegate.scanner.python.operators import column_operation, computed
 from lakegate.scanner.python.strings import string_method
 from lakegate.scanner.values import UNKNOWN_VALUE, DictValue, LibraryName, ListValue, UnknownValue, Value, as_relation
 
-__all__ = ["LibraryModel", "Udf", "frame_item"]
+__all__ = ["LibraryModel", "LocalFrame", "Udf", "frame_item"]
 
 _FUNCTIONS = "pyspark.sql.functions"
 _SHADOWED = frozenset({"abs", "ascii", "bin", "filter", "hash", "hex", "max", "min", "pow", "round", "slice", "sum"})
@@ -102,6 +103,8 @@ def attribute(value: Value, name: str, call: Call) -> Value:
             return LibraryName(library_path(f"{value.path[-200:]}.{name}"))
         case Relation():
             return frame_attribute(value, name, call)
+        case LocalFrame():
+            return value.member(name, call)
         case LibraryModel():
             found = value.attribute(name)
             return Method(value, name) if found is None else found
@@ -111,6 +114,8 @@ def attribute(value: Value, name: str, call: Call) -> Value:
             return value[name]
         case str() if name in ("name", "stem", "suffix", "parent"):  # A path of pathlib's is kept as its text.
             return str(getattr(PurePosixPath(value), name))
+        case ListValue() if name == "str":
+            return containers.EachString(value)
         case str() | ListValue() | DictValue():
             return Method(value, name) if hasattr(value, name) else UNKNOWN_VALUE
     # The type of an unknown value is guessed from how it is used.
@@ -120,20 +125,22 @@ def attribute(value: Value, name: str, call: Call) -> Value:
         return SPARK
     if name in ("read", "readStream"):
         return FrameReader()
-    return value if isinstance(value, UnknownValue) else UNKNOWN_VALUE
+    if not isinstance(value, UnknownValue):
+        return UNKNOWN_VALUE
+    return computed("item", [value, name]) if value.expression else value
 
 
 def call_method(receiver: Value, call: Call) -> Value:
     """A function of a module counts as its method."""
     match receiver:
-        case Relation():
+        case Relation() if call.name not in pandas_like.TO_PANDAS:
             return frame_method(receiver, call)
         case LibraryName():
             return _call_function(receiver.path, call)
         case ColumnExpr():
             return functions.column_method(receiver, call)
-        case LibraryModel():
-            return receiver.call(call)
+        case LibraryModel() if (result := receiver.call(call)) is not NotImplemented:
+            return result
         case str() if call.name in ("open", "read_text"):
             return configuration.path_method(receiver, call)
         case str():

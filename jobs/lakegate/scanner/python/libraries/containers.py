@@ -1,6 +1,7 @@
 """The methods of lists, sets and dicts."""
 
-from lakegate.scanner.python.calls import Call
+from lakegate.scanner.python.calls import Call, LibraryModel
+from lakegate.scanner.python.objects import Method
 from lakegate.scanner.python.operators import check_size, elements, is_key, item_of, sequence, truncate
 from lakegate.scanner.python.strings import is_known
 from lakegate.scanner.values import (
@@ -17,9 +18,14 @@ from lakegate.scanner.values import (
 
 def list_method(items: ListValue | tuple[Value, ...], call: Call) -> Value:
     branches, name, first = call.session.branches, call.name, call.arg(0)
-    if name == "copy":
+    if name in ("copy", "tolist", "to_list"):  # A frame's columns are kept as a list.
         return sequence(branches, items, is_partial(items))
-    if isinstance(items, tuple) or name in ("index", "count") or name.startswith("is"):
+    if (
+        isinstance(items, tuple)
+        or name in ("index", "count")
+        or name.startswith("is")
+        or not (hasattr(list, name) or hasattr(set, name))
+    ):
         return derived([items, *call.args])
     if name in ("union", "intersection", "difference"):
         return sequence(branches, [*items, *(elements(first)[0] if name == "union" else ())], is_incomplete=True)
@@ -44,6 +50,19 @@ def list_method(items: ListValue | tuple[Value, ...], call: Call) -> Value:
         getattr(items, name)(*call.args[: name == "remove"])
     truncate(items)
     return None
+
+
+class EachString(LibraryModel):
+    """The `str` of a frame's columns, as in `df.columns.str.lower()`."""
+
+    def __init__(self, names: ListValue) -> None:
+        self._names = names
+
+    def call(self, call: Call) -> Value:
+        if call.kwargs.get("regex", False) is not False:
+            return UnknownValue(about_columns=True)
+        results = [call.apply(Method(name, call.name), *call.args) for name in self._names]
+        return sequence(call.session.branches, results, self._names.partial)
 
 
 def dict_method(entries: DictValue, call: Call) -> Value:

@@ -1,5 +1,7 @@
 """`DeltaTable`, both Delta Spark's and deltalake's."""
 
+from msgspec.structs import replace
+
 from lakegate.scanner.columns.expressions import Alias, ColumnExpr, Computed
 from lakegate.scanner.columns.merges import control_columns, merged
 from lakegate.scanner.columns.relations import (
@@ -17,6 +19,8 @@ from lakegate.scanner.model import WriteKind
 from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.libraries.functions import expression
+from lakegate.scanner.python.libraries.pandas_frames import PandasFrame
+from lakegate.scanner.python.libraries.plain_data import to_plain
 from lakegate.scanner.python.libraries.spark import SPARK
 from lakegate.scanner.python.libraries.struct_types import columns_of, type_of
 from lakegate.scanner.session import Target
@@ -31,8 +35,7 @@ _BUILDERS = {
 def call_function(module: str, call: Call) -> Value:
     name, top = call.name, module.partition(".")[0]
     if name == "write_deltalake":
-        write_delta(call.text(0, "table_or_uri"), call.arg(1, "data"), call)
-        return None
+        return write_delta(call.text(0, "table_or_uri"), call.arg(1, "data"), call)
     if name == "DeltaTable" and call.arg(0) is not SPARK:
         return _DeltaTable(call.text(0, "table_uri"))
     if not module.endswith("DeltaTable") or top not in ("delta", "deltalake"):
@@ -49,13 +52,19 @@ def call_function(module: str, call: Call) -> Value:
     return _TableBuilder(_BUILDERS[name], call) if name in _BUILDERS else UNKNOWN_VALUE
 
 
-def write_delta(path: str, data: Value, call: Call) -> None:
-    """Records a Delta write without Spark, by deltalake's function or by polars' method."""
-    target = table.target if isinstance(table := call.arg(0), _DeltaTable) else path
-    overwrites = call.kwargs.get("mode") == "overwrite"
-    replaces = overwrites and call.kwargs.get("schema_mode") == "overwrite"
+def write_delta(path: str, data: Value, call: Call) -> Value:
+    """Records a Delta write without Spark, by deltalake's function or by Polars' method, which may start a merge."""
+    table = given if isinstance(given := call.arg(0), _DeltaTable) else _DeltaTable(path)
+    nested = (call.kwargs.get(name) for name in ("delta_write_options", "delta_merge_options"))
+    options = call.kwargs | {key: value for each in nested if isinstance(each, dict) for key, value in each.items()}
+    if options.get("mode") == "merge":
+        return _MergeBuilder(table, replace(call, args=[data], kwargs=options))
+    overwrites, condition = options.get("mode") == "overwrite", options.get("predicate")
+    replaces = overwrites and (options.get("schema_mode") == "overwrite" or options.get("overwrite_schema") is True)
     kind = WriteKind.REPLACE if replaces else WriteKind.OVERWRITE if overwrites else WriteKind.APPEND
-    call.session.write(target, call.at, kind, Opaque((as_relation(data),)))
+    arguments = {} if condition is None else {"replace_where": to_plain(condition, call.session.branches)}
+    call.session.write(table.target, call.at, kind, as_relation(data), arguments=arguments)
+    return None
 
 
 class _DeltaTable(LibraryModel):
@@ -71,6 +80,9 @@ class _DeltaTable(LibraryModel):
         if call.name == "toDF":
             rows = call.session.read(self.target, call.at)
             return SubqueryAlias((rows,), self.alias) if self.alias else rows
+        if call.name == "to_pandas":
+            frame, columns = PandasFrame(call.session.read(self.target, call.at), call), call.kwargs.get("columns")
+            return frame if columns is None else frame.item(columns, call)
         if call.name.startswith("to_"):
             return UnknownValue((call.session.read(self.target, call.at),))
         if call.name in ("update", "delete") or call.name.startswith("restore"):

@@ -31,7 +31,7 @@ from lakegate.scanner.python.strings import is_known
 from lakegate.scanner.values import UNKNOWN_VALUE, UnknownValue, Value, as_relation, derived, is_partial
 
 _KEEP_COLUMNS = "cache persist unpersist coalesce checkpoint localCheckpoint hint withWatermark observe withMetadata"
-_GIVE_ROWS = "collect first head take tail toPandas toLocalIterator toJSON toArrow pandas_api to_pandas_on_spark"
+_GIVE_ROWS = "collect first head take tail toLocalIterator toJSON toArrow"
 _NO_ROWS = "show display printSchema explain inputFiles approxQuantile corr cov foreach foreachPartition"
 _NOT_FOLLOWED = "describe summary unpivot melt crosstab freqItems sampleBy mapInPandas mapInArrow to"
 _MAKE_VIEWS = (

@@ -121,7 +121,7 @@ def column_method(scalar: ColumnExpr, call: Call) -> Value:
         if isinstance(scalar, Alias):
             return replace(scalar, value=Cast(scalar.value, data_type, call.at, name))
         return Cast(scalar, data_type, call.at, name)
-    if name in ("partitionBy", "orderBy"):
+    if name in ("partitionBy", "orderBy") or (name == "over" and isinstance(call.arg(0), str | list)):
         return column_operation(name, (scalar, *columns_in(call.args, call)))
     function = "predicate" if name in _PREDICATES else "over" if name == "over" else ""
     values = call.args[0] if name == "isin" and isinstance(call.arg(0), list | tuple) else call.values

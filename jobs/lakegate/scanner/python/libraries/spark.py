@@ -2,20 +2,31 @@
 
 from msgspec.structs import replace
 
-from lakegate.scanner.columns.relations import UNKNOWN_ROWS, InlineRows, Relation, declared, upstream_reads
+from lakegate.scanner.columns.expressions import Alias, Cast, ColumnRef
+from lakegate.scanner.columns.relations import (
+    UNKNOWN_ROWS,
+    InlineRows,
+    Opaque,
+    Project,
+    Relation,
+    RenameAll,
+    declared,
+    upstream_reads,
+)
 from lakegate.scanner.columns.types import BIGINT
 from lakegate.scanner.limits import MAX_RANGE
 from lakegate.scanner.located_text import edited, located
 from lakegate.scanner.model import WriteKind
 from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
+from lakegate.scanner.python.libraries.pandas_frames import PandasFrame
 from lakegate.scanner.python.libraries.readers import FrameReader
-from lakegate.scanner.python.libraries.struct_types import columns_of, with_schema
+from lakegate.scanner.python.libraries.struct_types import columns_of, from_records, with_schema
 from lakegate.scanner.python.objects import record
 from lakegate.scanner.python.operators import elements
 from lakegate.scanner.python.strings import string_method
 from lakegate.scanner.sql.scripts import run_script
-from lakegate.scanner.values import UNKNOWN_VALUE, ListValue, UnknownValue, Value, derived
+from lakegate.scanner.values import UNKNOWN_VALUE, FrameValue, ListValue, UnknownValue, Value, derived
 
 _BUILDING = frozenset(
     "appName master config enableHiveSupport remote getOrCreate create newSession getActiveSession active".split()
@@ -44,12 +55,23 @@ class _Spark(LibraryModel):
 
 
 def _made_frame(data: Value, schema: Value, call: Call) -> Relation:
-    frame = with_schema(schema, call, *derived([data]).sources)
+    if isinstance(data, FrameValue):
+        return _from_frame(data.without_index(call) if isinstance(data, PandasFrame) else data.stored, schema, call)
+    frame = from_records(data, call) if schema is None else with_schema(schema, call, *derived([data]).sources)
     if not isinstance(data, ListValue) or data.partial or len(data) > MAX_RANGE or upstream_reads(frame)[0]:
         return frame
     names = tuple(name for name, _ in columns_of(schema) or ())
     rows = [row if isinstance(row, dict) else dict(zip(names, elements(row)[0], strict=False)) for row in data]
     return InlineRows((frame,), rows=tuple(map(record, rows)))
+
+
+def _from_frame(rows: Relation, schema: Value, call: Call) -> Relation:
+    """A schema names the columns of a pandas frame by position."""
+    if not (columns := columns_of(schema)):
+        return rows if schema is None else Opaque((rows,), call.at)
+    named = RenameAll((rows,), tuple(name for name, _ in columns), call.at)
+    items = (Alias(Cast(ColumnRef((name,), call.at), kind, call.at), (name,), call.at) for name, kind in columns)
+    return Project((named,), tuple(items), call.at)
 
 
 def _sql(call: Call) -> Relation:

@@ -3,14 +3,15 @@
 from sqlglot import exp
 
 from lakegate.contracts.datatypes import DataType
-from lakegate.scanner.columns.relations import Opaque, Relation, declared
+from lakegate.scanner.columns.expressions import Alias, ColumnRef
+from lakegate.scanner.columns.relations import Opaque, Relation, WithColumns, declared
 from lakegate.scanner.columns.types import spelled_type
 from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.operators import elements
 from lakegate.scanner.python.strings import is_known
 from lakegate.scanner.sql.parsing import data_type, parse_statement
-from lakegate.scanner.values import UNKNOWN_VALUE, DictValue, ListValue, Value
+from lakegate.scanner.values import UNKNOWN_VALUE, DictValue, ListValue, Value, derived
 
 _MAX_TYPE_LENGTH = 2000
 
@@ -76,4 +77,14 @@ def columns_of(schema: Value) -> list[tuple[str, DataType | None]] | None:
 def with_schema(schema: Value, call: Call, *feeding: Relation) -> Relation:
     columns = columns_of(schema)
     call.session.branches.budget.spend(len(columns or ()))
-    return declared(columns, call.at, *feeding) if columns else Opaque(feeding)
+    return declared(columns, call.at, *feeding) if columns else Opaque(feeding, call.at)
+
+
+def from_records(data: Value, call: Call) -> Relation:
+    """Rows that are dicts have at least the keys that every one of them has."""
+    rows, feeding = data if isinstance(data, list) else [], Opaque(derived([data]).sources, call.at)
+    if not rows or not all(isinstance(row, dict) for row in rows):
+        return feeding
+    call.session.branches.budget.spend(len(rows) * len(rows[0]) // 8)
+    names = [key for key in rows[0] if isinstance(key, str) and is_known(key) and all(key in row for row in rows)]
+    return WithColumns((feeding,), tuple(Alias(ColumnRef((name,), call.at), (name,), call.at) for name in names))

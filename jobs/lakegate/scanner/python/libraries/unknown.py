@@ -13,8 +13,8 @@ from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call
 from lakegate.scanner.python.libraries.spark import SPARK
 from lakegate.scanner.python.objects import Function, Partial
-from lakegate.scanner.python.operators import column_operation
-from lakegate.scanner.values import DictValue, LibraryName, ListValue, UnknownValue, Value, derived
+from lakegate.scanner.python.operators import column_operation, computed
+from lakegate.scanner.values import DictValue, LibraryName, ListValue, UnknownValue, Value
 
 _KNOWN = sys.stdlib_module_names | set(
     """
@@ -58,7 +58,7 @@ def call_unknown(receiver: Value, call: Call) -> Value:
                 value.partial = True
     if what := _what_may_hide_a_table(receiver, call):
         call.session.unresolved(call.at, f"{what} is passed to {_spelled(receiver, call)}, whose code was not scanned")
-    result = derived([receiver, *values, *results])
+    result = computed(call.name, [receiver, *values, *results])
     return UnknownValue(result.sources, True) if takes_frame else result
 
 

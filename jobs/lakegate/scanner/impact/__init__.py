@@ -1,0 +1,1 @@
+"""`lakegate impact`: what a table or a column feeds, and where it comes from."""
