@@ -110,6 +110,7 @@ def test_columns_are_followed_through_long_chains(step, is_known):
 
 
 def test_every_limit_is_documented():
-    page = (Path(__file__).parents[2] / "docs/scan.md").read_text(encoding="utf-8")
-    stated = re.findall(r"\d[\d,]*\d|\d", page.partition("## Limits")[2])
+    pages = (Path(__file__).parents[2] / "docs" / name for name in ("scan.md", "items.md"))
+    sections = (page.read_text(encoding="utf-8").partition("## Limits")[2] for page in pages)
+    stated = re.findall(r"\d[\d,]*\d|\d", "".join(sections))
     assert [name for name, value in vars(limits).items() if name[:4] == "MAX_" and f"{value:,}" not in stated] == []

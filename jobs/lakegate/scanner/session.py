@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -84,6 +85,15 @@ class ScanSession:
     def must_succeed(self) -> bool:
         """Whether a missing table or column would break the code that is now running."""
         return not (self.branches.is_guarded or self.branches.is_disabled or self.has_exited)
+
+    @contextmanager
+    def optional_unless_it_writes(self) -> Iterator[None]:
+        """For code whose errors are only logged. If it loads a table, an error stops that load, so it does not cope."""
+        reads, writes, steps = len(self._reads), len(self._writes), len(self._steps)
+        yield
+        if not any(write.kind.writes_rows for write in self._writes[writes:]):
+            self._reads |= dict.fromkeys(islice(reversed(self._reads), len(self._reads) - reads), False)
+            self._steps[steps:] = [QueryStep(step.relation, False) for step in self._steps[steps:]]
 
     def record_existence_test(self, name_or_path: str) -> None:
         if name := names.parse_table(name_or_path):

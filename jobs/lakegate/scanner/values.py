@@ -30,6 +30,12 @@ class UnknownValue(Struct, frozen=True, eq=False):
 UNKNOWN_VALUE = UnknownValue()
 
 
+class CollectedRows(UnknownValue, frozen=True, eq=False):
+    """The rows of its one source in a list, or one of them."""
+
+    is_list: bool = False
+
+
 class FrameValue:
     """A frame of pandas or Polars. A frame of Spark's cannot be changed, so it is its relation."""
 

@@ -14,6 +14,7 @@ _pandas: &pandas |
   df = spark.table("calls").toPandas()
   df["toll"] = df["fee"] * 2
   df["year"] = df["day"].dt.year
+  df["label"] = df["port"].str.upper() + "-" + df["vessel"]
   spark.createDataFrame(df[df["fee"] > 0]).write.saveAsTable("out")
 
 a literal: {code: *frames, edits: [["* 2", "* 3"]], changed: [out.total]}
@@ -51,6 +52,7 @@ reformatted SQL:
 
 a Series: {code: *pandas, edits: [["* 2", "* 3"], [dt.year, dt.month]], changed: [out.toll, out.year]}
 a mask: {code: *pandas, edits: [["> 0", "> 1"]], changed: [out filters]}
+joined text: {code: *pandas, edits: [[upper, lower]], changed: [out.label]}
 a renamed frame: {code: *pandas, edits: [[df, calls], ['calls["fee"] * 2', "calls.fee * 2"]]}
 a column that used to pass through:
   code: spark.table("calls").write.saveAsTable("out")

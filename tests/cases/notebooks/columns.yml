@@ -291,3 +291,30 @@ a test for a column in text, in a row or in a description:
     if df.count() and "prod" in stage():
         df.select("gone")
   missing: [gone]
+a column that is renamed and then used:
+  python: |
+    spark.table("s").withColumnRenamed("toll", "t").withColumnRenamed("unused", "u").select("t").show()
+  needs: [s.toll]
+the fields of collected rows:
+  python: |
+    df = spark.table("s")
+    for row in df.collect():
+        print(row["a"], row.b, row.asDict(), row["c"]["inner"])
+    print(df.first()["d"], df.head(2)[0].e, df.collect()[0][0]["key"])
+  needs: [s.a, s.b, s.c, s.d, s.e]
+a load whose error is only logged does not cope:
+  python: |
+    try:
+        spark.table("load").select("a").write.saveAsTable("t")
+    except Exception as error:
+        print(error)
+    try:
+        spark.table("peek").select("a").show()
+    except Exception as error:
+        print(error)
+    try:
+        spark.table("first").select("a").write.saveAsTable("t")
+    except Exception:
+        spark.range(1).write.saveAsTable("t")
+  needs: [load.a]
+  optional: [first, peek]

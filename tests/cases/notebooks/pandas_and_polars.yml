@@ -90,3 +90,10 @@ Polars:
     both.write_delta("Tables/d", mode="merge", delta_merge_options=options).when_not_matched_insert_all().execute()
   kinds: [replace, append, overwrite, merge]
   columns: {a: "call, port, fee, toll", b: "port, toll, len", c: "call, ...", d: "call, port, fee, toll, fee_right"}
+text that is joined to one value of a Series is still text:
+  python: |
+    local = spark.table("s").toPandas()
+    spark.sql("SELECT * FROM a WHERE day > '" + str(local["day"].max()) + "'")
+    spark.table("gold.dim_" + local["name"].iloc[0].lower())
+  reads: [s, a]
+  unresolved: ["3: could not resolve the table read: gold.dim_?"]

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from lakegate.gate.code.changed_delivery import changed_delivery
 from lakegate.gate.code.changed_types import changed_types
 from lakegate.gate.code.comparison import CodeComparison
+from lakegate.gate.code.logic_changes import logic_changes
 from lakegate.gate.code.removed_columns import removed_columns
 from lakegate.gate.code.removed_tables import removed_tables
 from lakegate.gate.code.undeclared import combined_lineage, undeclared
@@ -13,7 +14,7 @@ from lakegate.results import Finding
 
 __all__ = ["CodeComparison", "combined_lineage", "review_code"]
 
-_PASSES = (removed_tables, removed_columns, changed_types, changed_delivery, unresolved_sites)
+_PASSES = (removed_tables, removed_columns, changed_types, changed_delivery, logic_changes, unresolved_sites)
 
 
 def review_code(comparison: CodeComparison, scope: Collection[str]) -> list[Finding]:

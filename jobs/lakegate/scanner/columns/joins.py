@@ -29,7 +29,10 @@ def joined(relation: Join, left: RelationSchema, right: RelationSchema) -> Relat
     keys = [_key(ref, left, right, relation.is_right) for ref in relation.using]
     shared = {key.key for key in keys}
     if relation.suffixes and not relation.left_only:
-        left, right = _suffixed(relation.suffixes, shared, left, right)
+        left, right = (
+            _suffixed(left, relation.suffixes[0], right, shared),
+            _suffixed(right, relation.suffixes[1], left, shared),
+        )
     sides = [left] if relation.left_only else [left, right]
     fields = list(keys)
     for side in sides:
@@ -42,24 +45,17 @@ def joined(relation: Join, left: RelationSchema, right: RelationSchema) -> Relat
     return concat_schemas(left, RelationSchema() if relation.left_only else right, fields)
 
 
-def _suffixed(suffixes: tuple[str, str], keys: set[str], *sides: RelationSchema) -> list[RelationSchema]:
-    """Unless both sides are closed, further names may have a suffix, so a name cannot be traced to a wildcard."""
-    left, right = ({field.key for field in side.fields} for side in sides)
-    both = left & right - keys
-    unknown = () if all(side.closed for side in sides) else (Wildcard(),)
-    return [
-        replace(
-            side,
-            fields=tuple(
-                field_of(replace(each.column, name=each.column.name + suffix, read=None), certain=each.certain)
-                if each.key in both and suffix
-                else each
-                for each in side.fields
-            ),
-            wildcards=side.wildcards + unknown,
-        )
-        for side, suffix in zip(sides, suffixes, strict=True)
-    ]
+def _suffixed(side: RelationSchema, suffix: str, other: RelationSchema, keys: set[str]) -> RelationSchema:
+    """If the other side is open, any name may get the suffix, so one that is not known cannot be traced."""
+    theirs, is_certain = {field.key for field in other.fields}, other.closed
+
+    def renamed(field: OutputField) -> OutputField:
+        if field.key in theirs:
+            return field_of(replace(field.column, name=field.column.name + suffix, read=None), certain=field.certain)
+        return field if is_certain else replace(field, certain=False)
+
+    fields = tuple(renamed(field) if suffix and field.key not in keys else field for field in side.fields)
+    return replace(side, fields=fields, wildcards=side.wildcards if is_certain else (*side.wildcards, Wildcard()))
 
 
 def _key(ref: ColumnRef, left: RelationSchema, right: RelationSchema, is_right: bool) -> OutputField:

@@ -6,7 +6,7 @@ from lakegate.scanner.columns.expressions import Alias, ColumnExpr, ColumnRef, r
 from lakegate.scanner.columns.joins import concat_schemas
 from lakegate.scanner.columns.projections import SchemaOf, parsed
 from lakegate.scanner.columns.relations import Join, PassThrough, Project, Relation, Union, WithColumns
-from lakegate.scanner.columns.schemas import RelationSchema, Wildcard
+from lakegate.scanner.columns.schemas import RelationSchema, Resolution, Wildcard
 from lakegate.scanner.schemas import RequiredColumn
 
 _HIDDEN_COLUMNS = frozenset(
@@ -63,11 +63,25 @@ def _schemas_to_search(
     yield from map(schema_of, ref.outer)
 
 
+def _renamed_from(match: Resolution, schema: RelationSchema) -> list[Wildcard]:
+    """Returns the open inputs of which one must have a column that is renamed to this name, if only that makes it."""
+    key, candidates = match.name.lower(), [each for each in schema.wildcards if not each.closed]
+    is_renamed = all(each.read and any(new == key for new, _ in each.renamed) for each in candidates)
+    return candidates if is_renamed and not any(field.certain for field in match.fields) else []
+
+
 def _required_column(ref: ColumnRef, schemas: Iterator[RelationSchema]) -> RequiredColumn | None:
     matches = []
     for schema in schemas:
         matches.append(match := schema.find(ref.parts))
         if match.fields:
+            if renamed := _renamed_from(match, schema):
+                return RequiredColumn(
+                    renamed[0].name_in_input(match.name),
+                    ref.at,
+                    tuple(each.read for each in renamed if each.read),
+                    missing=False,
+                )
             break
     # Where a qualifier is known, the schemas that do not know it took it for a struct.
     name = next((match.name for match in matches if match.fields or match.name != ref.parts[0]), ref.parts[0])

@@ -1,6 +1,7 @@
 """Evaluates control flow: branches, loops, `try` and `with`."""
 
 import ast
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -14,6 +15,7 @@ from lakegate.scanner.values import UNKNOWN_VALUE, UnknownValue, Value
 GUARDED = 16
 """Marks a jump that may be taken because a column is missing, so that the code it skips counts as guarded."""
 _JUMPS = CONTINUES | BREAKS | RETURNS
+_LOGGING = re.compile(r"print|log(?:_|$)|debug|info|warn|error|exception|critical|append|exit")
 Block = Sequence[ast.stmt]
 
 
@@ -182,7 +184,8 @@ class ControlFlowEvaluator(BindingEvaluator):
             return self._block(node.orelse, scope)
         carries_on = not all(isinstance(handler.body[-1], ast.Raise) for handler in node.handlers)
         handlers = [partial(handle, handler) for handler in node.handlers]
-        with self.branches.guarded(carries_on):
+        only_logs = carries_on and all(_logs(line) for handler in node.handlers for line in handler.body)
+        with self.session.optional_unless_it_writes() if only_logs else self.branches.guarded(carries_on):
             ending = self.branches.attempt(attempt, handlers) if carries_on else attempt()
         if not carries_on:
             ending |= self.branches.blocks([*handlers, lambda: NEXT]) & ~NEXT
@@ -211,6 +214,14 @@ class ControlFlowEvaluator(BindingEvaluator):
         return ending
 
     _on_asyncwith = _on_with
+
+
+def _logs(statement: ast.stmt) -> bool:
+    """Whether a statement of a handler does no more than report the error."""
+    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+        function = statement.value.func
+        return bool(_LOGGING.match(getattr(function, "id", None) or getattr(function, "attr", "")))
+    return isinstance(statement, ast.Pass | ast.Continue | ast.Raise)
 
 
 def _is_defined_name(statement: ast.stmt, scope: Scope) -> bool:

@@ -12,7 +12,7 @@ from lakegate.scanner.limits import MAX_IDLE_STEPS
 from lakegate.scanner.located_text import typed_at
 from lakegate.scanner.python import operators
 from lakegate.scanner.python.calls import Call, LibraryModel
-from lakegate.scanner.python.libraries import as_session, frame_item, undefined_name
+from lakegate.scanner.python.libraries import as_session, frame_item, row_item, undefined_name
 from lakegate.scanner.python.objects import Instance, Scope
 from lakegate.scanner.python.operators import check_size, elements, is_key, may_guard, truth
 from lakegate.scanner.python.strings import joined, text_of
@@ -20,6 +20,7 @@ from lakegate.scanner.session import ScanSession
 from lakegate.scanner.values import (
     SIMPLE,
     UNKNOWN_VALUE,
+    CollectedRows,
     DictValue,
     FrameValue,
     ListValue,
@@ -174,6 +175,8 @@ class ExpressionEvaluator(ABC):
             container = either(each for each in container.options if each is not None)
         if isinstance(container, LibraryModel):
             return container.item(key, self.call_site(node, scope))
+        if isinstance(container, CollectedRows):
+            return row_item(container, key, self.call_site(node, scope))
         if isinstance(container, ColumnExpr):
             return operators.column_operation("item", (container, key))
         return operators.item_of(self.branches, container, key)

@@ -10,7 +10,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from lakegate.scanner.branches import BranchState
-from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, ColumnExpr, Computed
+from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, ColumnExpr, ColumnRef, Computed
 from lakegate.scanner.columns.relations import Either
 from lakegate.scanner.columns.types import literal_type
 from lakegate.scanner.limits import MAX_ITEMS, LimitReached
@@ -22,6 +22,7 @@ from lakegate.scanner.python.strings import is_known, joined, percent_formatted,
 from lakegate.scanner.values import (
     SIMPLE,
     UNKNOWN_VALUE,
+    CollectedRows,
     DictValue,
     FrameValue,
     LibraryName,
@@ -48,6 +49,7 @@ _OPERATORS = {
     "LtE": "lte",
 }
 """sqlglot's names where Python's differ, so that an expression is the same in both languages."""
+_KEEP_SERIES = frozenset("add astype fillna map apply upper lower strip zfill replace".split())
 _UNKNOWN = (UnknownValue, LibraryName)
 _Operator = Callable[[Value, Value], Value]
 _ARITHMETIC: dict[type, _Operator] = {
@@ -78,6 +80,20 @@ def _is_uncertain(value: Value) -> bool:
 
 def _is_series(value: Value) -> bool:
     return type(value) is UnknownValue and value.expression is not None
+
+
+def _computes_series(value: Value, other: Value) -> bool:
+    """Text that is joined to one value out of a Series is text, and may be a table's name or a query."""
+    if not _is_series(value) or isinstance(other, list | tuple):
+        return False
+    step = value.expression
+    while isinstance(step, Computed) and (step.text in _KEEP_SERIES or _is_str_accessor(step)):
+        step = next((each for each in step.operands if getattr(each, "operands", True)), None)
+    return isinstance(step, ColumnRef) or not isinstance(other, str | OneOf)
+
+
+def _is_str_accessor(step: Computed) -> bool:
+    return step.text == "item" and getattr(step.operands[1], "text", "") == "'str'"
 
 
 def may_guard(condition: Value) -> bool:
@@ -182,9 +198,7 @@ def operand(value: Value, depth: int = 0) -> ColumnExpr:
 def combined(branches: BranchState, op: type, left: Value, right: Value) -> Value:
     if isinstance(left, ColumnExpr) or isinstance(right, ColumnExpr):
         return column_operation(op.__name__, (left, right), "predicate" if op in (ast.BitAnd, ast.BitOr) else "")
-    if (_is_series(left) or _is_series(right)) and not (
-        isinstance(left, list | tuple) or isinstance(right, list | tuple)
-    ):
+    if _computes_series(left, right) or _computes_series(right, left):
         return computed(op.__name__, (left, right))
     if isinstance(left, OneOf) or isinstance(right, OneOf):
         branches.budget.spend(len(options_of(left)) * len(options_of(right)))
@@ -249,7 +263,9 @@ def elements(value: Value) -> tuple[Sequence[Value], bool]:
         return [value.attributes.get(name, UNKNOWN_VALUE) for name in value.of.fields], True
     if isinstance(value, str) and is_known(value) and len(value) <= MAX_ITEMS:
         return list(value), True
-    return [derived([value])], False
+    return [
+        replace(value, is_list=False) if isinstance(value, CollectedRows) and value.is_list else derived([value])
+    ], False
 
 
 def is_key(value: Value) -> bool:

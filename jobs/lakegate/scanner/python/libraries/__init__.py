@@ -19,7 +19,7 @@ from lakegate.scanner.python.libraries import (
     unknown,
 )
 from lakegate.scanner.python.libraries.builtin import call_builtin
-from lakegate.scanner.python.libraries.frame_attributes import frame_attribute, frame_item
+from lakegate.scanner.python.libraries.frame_attributes import frame_attribute, frame_item, row_item
 from lakegate.scanner.python.libraries.frames import SPARK_ONLY, frame_method
 from lakegate.scanner.python.libraries.functions import Udf
 from lakegate.scanner.python.libraries.local_frames import LocalFrame
@@ -29,9 +29,18 @@ from lakegate.scanner.python.libraries.struct_types import make_type
 from lakegate.scanner.python.objects import STAR_IMPORTS, Method, Scope
 from lakegate.scanner.python.operators import column_operation, computed
 from lakegate.scanner.python.strings import string_method
-from lakegate.scanner.values import UNKNOWN_VALUE, DictValue, LibraryName, ListValue, UnknownValue, Value, as_relation
+from lakegate.scanner.values import (
+    UNKNOWN_VALUE,
+    CollectedRows,
+    DictValue,
+    LibraryName,
+    ListValue,
+    UnknownValue,
+    Value,
+    as_relation,
+)
 
-__all__ = ["LibraryModel", "LocalFrame", "Udf", "frame_item"]
+__all__ = ["LibraryModel", "LocalFrame", "Udf", "frame_item", "row_item"]
 
 _FUNCTIONS = "pyspark.sql.functions"
 _SHADOWED = frozenset({"abs", "ascii", "bin", "filter", "hash", "hex", "max", "min", "pow", "round", "slice", "sum"})
@@ -103,6 +112,8 @@ def attribute(value: Value, name: str, call: Call) -> Value:
             return LibraryName(library_path(f"{value.path[-200:]}.{name}"))
         case Relation():
             return frame_attribute(value, name, call)
+        case CollectedRows(is_list=False):
+            return row_item(value, name, call)
         case LocalFrame():
             return value.member(name, call)
         case LibraryModel():

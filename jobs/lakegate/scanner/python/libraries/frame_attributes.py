@@ -10,7 +10,8 @@ from lakegate.scanner.python.libraries.functions import column, columns_in
 from lakegate.scanner.python.libraries.spark import SPARK
 from lakegate.scanner.python.libraries.writers import FrameWriter
 from lakegate.scanner.python.objects import Method
-from lakegate.scanner.values import UnknownValue, Value
+from lakegate.scanner.python.strings import is_known
+from lakegate.scanner.values import CollectedRows, UnknownValue, Value, derived
 
 _NOT_COLUMNS = frozenset({"rdd", "stat", "isStreaming", "is_cached", "storageLevel", "plot", "shape", "empty"})
 
@@ -42,6 +43,15 @@ def frame_attribute(frame: Relation, name: str, call: Call) -> Value:
     if name in METHODS:
         return Method(frame, name)
     return UnknownValue((frame,)) if name in _NOT_COLUMNS or name.startswith("_j") else frame_item(frame, name, call)
+
+
+def row_item(rows: CollectedRows, key: Value, call: Call) -> Value:
+    """Taking a field from a collected row needs the column."""
+    if rows.is_list:
+        return replace(rows, is_list=isinstance(key, slice))
+    if isinstance(key, str) and is_known(key) and not key.startswith("_"):
+        call.session.step(PassThrough(rows.sources, (ColumnRef((str(key),), call.at),)))
+    return derived([rows])
 
 
 def frame_item(frame: Relation, key: Value, call: Call) -> Value:

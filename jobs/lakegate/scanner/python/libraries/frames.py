@@ -28,7 +28,7 @@ from lakegate.scanner.python.libraries.functions import column, columns_in, expr
 from lakegate.scanner.python.libraries.writers import FrameWriter
 from lakegate.scanner.python.operators import column_operation, elements, sequence
 from lakegate.scanner.python.strings import is_known
-from lakegate.scanner.values import UNKNOWN_VALUE, UnknownValue, Value, as_relation, derived, is_partial
+from lakegate.scanner.values import UNKNOWN_VALUE, CollectedRows, UnknownValue, Value, as_relation, derived, is_partial
 
 _KEEP_COLUMNS = "cache persist unpersist coalesce checkpoint localCheckpoint hint withWatermark observe withMetadata"
 _GIVE_ROWS = "collect first head take tail toLocalIterator toJSON toArrow"
@@ -185,7 +185,10 @@ def _rows(frame: Relation, call: Call) -> Value:
         return sequence(call.session.branches, frame.rows)
     if isinstance(frame, InlineRows) and call.name in ("first", "head") and frame.rows and not call.values:
         return frame.rows[0]
-    return UnknownValue((frame,), _may_describe_columns(frame, call))
+    is_list = call.name != "first" and (call.name != "head" or bool(call.values))
+    if call.name in ("toJSON", "toArrow"):
+        return UnknownValue((frame,), _may_describe_columns(frame, call))
+    return CollectedRows((frame,), _may_describe_columns(frame, call), is_list=is_list)
 
 
 def _may_describe_columns(frame: Relation, call: Call) -> bool:
