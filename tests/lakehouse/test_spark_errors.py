@@ -44,3 +44,10 @@ def test_a_conversion_fails_without_quoting_its_value_even_in_sparks_own_error(s
     with pytest.raises(Exception, match="to_number cannot read a value") as raised:
         spark.sql(query % "upper('secret')").collect()
     assert ("SECRET" in str(raised.value), "Use try_to_number" in describe(raised.value)) == (False, True)
+
+
+def test_a_switch_prints_the_whole_error_and_keeps_it_out_of_the_message(monkeypatch, capsys):
+    error = RuntimeError("[CAST_INVALID_INPUT] The value 'SECRET' cannot be cast")
+    assert ("LAKEGATE_SHOW_SPARK_ERRORS=1" in describe(error), capsys.readouterr().err) == (True, "")
+    monkeypatch.setenv("LAKEGATE_SHOW_SPARK_ERRORS", "1")
+    assert ("SECRET" in describe(error), "SECRET" in capsys.readouterr().err) == (False, True)

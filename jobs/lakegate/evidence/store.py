@@ -68,6 +68,8 @@ class EvidenceStore(EvidenceTables):
             if not self._append_directly(address, rows, transaction):
                 self._lakehouse.clear_cancelled_creation(address, keeps_files=False)
                 append_with_spark(self.session, address, rows, transaction)
+                # Each commit that writes a checkpoint comes this way.
+                delta.compact_if_fragmented(self.session, address)
 
     def write_lock(self, table: type[Row]) -> AbstractContextManager[None]:
         """Every commit needs this, because on a local disk Delta guards a commit only against its own JVM."""

@@ -71,8 +71,8 @@ def remove_files(lakehouse: Lakehouse, damage: Damage) -> None:
     log, now = CommitLog(lakehouse, damage.folder), time.time_ns() // 1_000_000
     info = {"commitInfo": {"timestamp": now, "operation": "FSCK", "operationParameters": {}}}
     removals = [{"remove": {"path": name, "deletionTimestamp": now, "dataChange": True}} for name in damage.files]
-    while not log.commit(log.latest_version() + 1, [info, *removals]):
-        continue
+    if not any(log.commit(log.latest_version() + 1, [info, *removals]) for _ in range(delta.MAX_TRIES)):
+        raise LakegateError(f"The removal of the damaged files could not be committed to {damage.folder}.")
 
 
 def move_log_aside(lakehouse: Lakehouse, damage: Damage) -> None:

@@ -6,10 +6,14 @@ import random
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import unquote
 
 from lakegate.lakehouse.address import Address
+from lakegate.lakehouse.commits import commit_file, last_write
 from lakegate.lakehouse.jvm.delta_state import DeltaState
+from lakegate.lakehouse.jvm.hadoop import HadoopFiles
 from lakegate.lakehouse.jvm.session import IsolatedSession
 
 if TYPE_CHECKING:
@@ -23,6 +27,9 @@ _CONFLICT = re.compile(
 )
 _DEFAULT_PROPERTY = "spark.databricks.delta.properties.defaults."
 MAX_TRIES = 8
+MOST_FILES = 100
+"""On the smaller capacities, Direct Lake gives up on a table of more than 1,000 files."""
+_SMALL_FILE_BYTES = 32 * 2**20
 # VACUUM otherwise lists the table's folder in 10,000 tasks.
 VACUUM_SETTINGS = {"spark.sql.sources.parallelPartitionDiscovery.parallelism": "4"}
 
@@ -35,6 +42,7 @@ def read(session: SparkSession, address: Address, version: int | None = None) ->
 
 
 def save(writer: DataFrameWriter, address: Address) -> None:
+    address.require_writable()
     if address.path:
         writer.format("delta").save(address.path)
     else:
@@ -50,6 +58,25 @@ def latest_version(session: IsolatedSession, address: Address) -> int:
     if state := DeltaState.behind(read(session.spark, address)):
         return state.version
     return int(history(session, address, 1).select("version").collect()[0][0])
+
+
+def last_written(session: IsolatedSession, address: Address, version: int) -> int | None:
+    """When data was last written up to that version, in microseconds since 1970."""
+    files = HadoopFiles(session.spark)
+    path = address.path or unquote(session.sql(f"DESCRIBE DETAIL {address.sql}").collect()[0].location)
+    written = last_write(files.read, path, version)
+    return None if written is None else files.modification_time(f"{path}/{commit_file(written)}") * 1000
+
+
+def compact_if_fragmented(session: IsolatedSession, address: Address) -> None:
+    """Merge the small files of one of Lakegate's own tables. If that fails, a later write tries again."""
+    with suppress(Exception):
+        table = read(session.spark, address)
+        state = DeltaState.behind(table)
+        if ((state and state.file_count) or len(table.inputFiles())) > MOST_FILES:
+            compacting = session.fork()
+            compacting.configure({"spark.databricks.delta.optimize.minFileSize": str(_SMALL_FILE_BYTES)})
+            compacting.sql(f"OPTIMIZE {address.sql}")
 
 
 def set_table_defaults(session: IsolatedSession, properties: dict[str, str]) -> None:

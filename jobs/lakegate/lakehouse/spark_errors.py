@@ -1,7 +1,9 @@
 """Spark's errors in words that hold no cell value, but do name files, columns and constraints."""
 
+import os
 import re
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -35,6 +37,10 @@ _NAMING_MESSAGES = {
         r"(?:\w*FileNotFoundException: File|RuntimeException:) (\w+:/.+?) (?:does not exist|is not a Parquet)"
     ),
 }
+_LOST_CHECKPOINT = re.compile(r"CHECKPOINT_RDD_BLOCK_ID_NOT_FOUND|Checkpoint block rdd_\w+ not found")
+KEEPS_EXECUTORS = "spark.dynamicAllocation.preventShutdownExecutorWithCache"
+SHOW_ERRORS = "LAKEGATE_SHOW_SPARK_ERRORS"
+"""With this variable set, Spark's whole error is printed. It is still kept out of messages, which are recorded."""
 _MOST_CAUSES = 10
 _QUERY_LOGGERS = ("SQLQueryContextLogger", "DataFrameQueryContextLogger")
 
@@ -47,7 +53,14 @@ def describe(error: BaseException) -> str:
     """One sentence. Spark's own text is left out unless it is known to be about the query alone."""
     if isinstance(error, LakegateError):
         return str(error)
+    if os.environ.get(SHOW_ERRORS, "").strip().lower() in ("1", "true"):
+        traceback.print_exception(error)
     text = str(error)
+    if _LOST_CHECKPOINT.search(text):
+        return (
+            "An executor that held materialized rows was released or lost. It is safe to run this again. "
+            f"If it recurs, set the Spark property {KEEPS_EXECUTORS} to true."
+        )
     if _ABOUT_THE_QUERY.match(text):
         text = _EXPRESSION.sub("an expression", text, count=1)
         return re.split(r"\n| SQLSTATE|; line \d", text.strip())[0][:400].rstrip(";. ") + "."
@@ -56,7 +69,8 @@ def describe(error: BaseException) -> str:
     cause = _CONDITION.search(text) or _JAVA_ERROR.search(text)
     name = cause[1] if cause else type(error).__name__
     about = ", ".join(f"{kind} {each}" for kind, each in _names_in(error).items())
-    return f"Spark failed with {name}{f' ({about})' if about else ''}. Its message may quote data, so it is left out."
+    left_out = f"Its message may quote data, so it is left out. {SHOW_ERRORS}=1 prints it."
+    return f"Spark failed with {name}{f' ({about})' if about else ''}. {left_out}"
 
 
 def _names_in(error: BaseException) -> dict[str, str]:

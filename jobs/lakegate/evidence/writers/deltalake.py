@@ -22,7 +22,7 @@ def append_with_deltalake(resolver: TableResolver, rows: Sequence[Row], storage_
 
 def _write(address: Address, rows: Sequence[Row], storage_options: dict[str, str] | None) -> None:
     from arro3.core import Table
-    from deltalake import write_deltalake
+    from deltalake import PostCommitHookProperties, write_deltalake
 
     columns = {name: _array([getattr(row, name) for row in rows], kind) for name, kind in rows[0].columns().items()}
     try:
@@ -33,6 +33,8 @@ def _write(address: Address, rows: Sequence[Row], storage_options: dict[str, str
             schema_mode="merge",
             configuration={f"delta.{name}": value for name, value in PROPERTIES.items()},
             storage_options=storage_options,
+            # OneLake refuses the batch request with which deltalake deletes old commits. Spark deletes them instead.
+            post_commithook_properties=PostCommitHookProperties(cleanup_expired_logs=False),
         )
     except Exception as error:
         raise LakegateError(f"deltalake could not write to {address} ({type(error).__name__}).") from None

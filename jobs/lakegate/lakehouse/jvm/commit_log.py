@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, Self
 
 from msgspec import json
 
+from lakegate.lakehouse.commits import commit_file
 from lakegate.lakehouse.lakehouse import Lakehouse
 
 
@@ -46,22 +47,25 @@ class CommitLog:
             return dict(json.decode(lines.next()))
 
     def commit(self, version: int, actions: Iterable[Mapping[str, Any]]) -> bool:
-        """False if another writer has taken that version."""
-        lines = self._sources.fromString("\n".join(json.encode(each).decode() for each in actions))
+        """False if the commit was not made, because another writer has taken that version or for any other reason.
+
+        Builds of Delta differ in what they raise, so the file is what tells.
+        """
+        text = "\n".join(json.encode(each).decode() for each in actions)
         if version == 0:
             self._files.make_folder(self._folder)
         try:
-            self._store.write(self._files.path(self._file(version)), lines.getLines(), False, self._files.settings())
-        except Exception as error:
-            if "FileAlreadyExistsException" not in str(error):
-                raise
-            return False
+            lines = self._sources.fromString(text).getLines()
+            self._store.write(self._files.path(self._file(version)), lines, False, self._files.settings())
+        except Exception:
+            return (self._files.read(self._file(version)) or b"").strip() == text.encode()
         return True
 
     def _file(self, version: int) -> str:
-        return f"{self._folder}/{version:020}.json"
+        return f"{self.table_path}/{commit_file(version)}"
 
 
 def clear_log_cache(lakehouse: Lakehouse) -> None:
-    """Make Delta forget the logs that it has read, which is needed after one has been moved away."""
-    getattr(lakehouse.spark._jvm, "org.apache.spark.sql.delta.DeltaLog").clearCache()
+    """Make Delta forget the logs that it has read, after one has been moved away. Otherwise a new session is needed."""
+    with suppress(Exception):
+        getattr(lakehouse.spark._jvm, "org.apache.spark.sql.delta.DeltaLog").clearCache()

@@ -59,7 +59,13 @@ class DeltaState:
         self._snapshot = snapshot
         self._session = session
         self._jvm: Any = session._jvm
+        # What every user needs is read now, so that a build that lacks any of it gives no state at all.
         self.version = int(snapshot.version())
+        self.location = str(snapshot.deltaLog().dataPath().toString())
+        self.protocol: dict[str, Any] = json.decode(snapshot.protocol().json())["protocol"]
+        self.metadata: dict[str, Any] = json.decode(snapshot.metadata().json())["metaData"]
+        self.identity = f"{self.metadata['id']}@{self.version}@{snapshot.timestamp()}"
+        """Differs whenever the rows may. A copied folder keeps its id, so the time of the commit counts too."""
 
     @classmethod
     def behind(cls, frame: DataFrame) -> Self | None:
@@ -81,22 +87,11 @@ class DeltaState:
         except Exception:
             return None
 
-    @cached_property
-    def location(self) -> str:
-        return str(self._snapshot.deltaLog().dataPath().toString())
-
-    @cached_property
-    def protocol(self) -> dict[str, Any]:
-        return dict(json.decode(self._snapshot.protocol().json())["protocol"])
-
-    @cached_property
-    def metadata(self) -> dict[str, Any]:
-        return dict(json.decode(self._snapshot.metadata().json())["metaData"])
-
-    @cached_property
-    def identity(self) -> str:
-        """Differs whenever the rows may. A copied folder keeps its id, so the time of the commit counts too."""
-        return f"{self.metadata['id']}@{self.version}@{self._snapshot.timestamp()}"
+    @property
+    def file_count(self) -> int | None:
+        with suppress(Exception):
+            return int(self._snapshot.numOfFiles())
+        return None
 
     @cached_property
     def files(self) -> dict[str, DataFile]:
@@ -125,7 +120,7 @@ class DeltaState:
         """The files that say which rows were deleted. One file serves many data files."""
         if "deletionVectors" not in self.protocol.get("readerFeatures", ()):
             return []
-        with suppress(TooManyFiles):
+        with suppress(Exception):
             vectors = ((position, add.deletion_vector) for position, add in enumerate(self._decoded_adds))
             stored = {each["pathOrInlineDv"]: at for at, each in vectors if each and each["storageType"] != "i"}
             root = self._snapshot.deltaLog().dataPath()

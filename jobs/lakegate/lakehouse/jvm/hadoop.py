@@ -36,6 +36,11 @@ class HadoopFiles:
     def modification_times(self, url: str) -> dict[str, int]:
         return {entry.getPath().getName(): entry.getModificationTime() for entry in self._list(url)}
 
+    def modification_time(self, url: str) -> int:
+        """In milliseconds since 1970."""
+        file_system, path = self._open(url)
+        return int(file_system.getFileStatus(path).getModificationTime())
+
     def read(self, url: str) -> bytes | None:
         file_system, path = self._open(url)
         if not file_system.exists(path):

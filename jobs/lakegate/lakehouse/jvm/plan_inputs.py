@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from lakegate.lakehouse.jvm.hadoop import HadoopFiles
 from lakegate.lakehouse.jvm.plans import class_of, items
 from lakegate.lakehouse.locations import local_or_url
 from lakegate.lakehouse.resolver import TableResolver
+from lakegate.lakehouse.spark_errors import describe
 from lakegate.results import Edge
 
 if TYPE_CHECKING:
@@ -19,7 +21,18 @@ if TYPE_CHECKING:
 
 
 def observed_inputs(frame: DataFrame, resolver: TableResolver) -> list[Edge]:
-    """Call it after the DataFrame was evaluated: Delta chooses the version to read while the plan is optimised."""
+    """Call it after the DataFrame was evaluated: Delta chooses the version to read while the plan is optimised.
+
+    On a build whose plans differ it gives none, and the lineage has the declared inputs alone.
+    """
+    try:
+        return inputs_in_plan(frame, resolver)
+    except Exception as error:
+        logging.getLogger("lakegate").warning("Lakegate: The batch's inputs are not recorded. %s", describe(error))
+        return []
+
+
+def inputs_in_plan(frame: DataFrame, resolver: TableResolver) -> list[Edge]:
     execution = frame._jdf.queryExecution()
     versions: dict[str, set[int]] = {}
     # The analysed plan also has the inputs that a cache stands in for, but a version only where one was asked for.

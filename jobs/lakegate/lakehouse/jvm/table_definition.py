@@ -114,10 +114,13 @@ def read_definition(session: IsolatedSession, address: Address) -> TableDefiniti
 
 
 def catalog_location(spark: SparkSession, table: str) -> str:
-    """Where the catalog says that a table's files are. Unlike DESCRIBE, it does not open a table that is damaged."""
-    state = spark._jsparkSession.sessionState()
-    stored = state.catalog().getTableMetadata(state.sqlParser().parseTableIdentifier(table))
-    return unquote(stored.location().toString())
+    """Where the catalog says that a table's files are. DESCRIBE comes second, as it fails on a damaged table."""
+    try:
+        state = spark._jsparkSession.sessionState()
+        location = state.catalog().getTableMetadata(state.sqlParser().parseTableIdentifier(table)).location().toString()
+    except Exception:  # Such as for a name of three or four parts.
+        [(location,)] = spark.sql(f"DESCRIBE DETAIL {table}").select("location").collect()
+    return unquote(location)
 
 
 def _char_types(session: IsolatedSession, fields: list[dict[str, Any]]) -> dict[str, str | dict[str, Any]]:
