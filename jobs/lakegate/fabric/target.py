@@ -14,9 +14,11 @@ from lakegate.errors import UsageError
 from lakegate.fabric.client.items import Item, ItemResolver, Workspace
 from lakegate.fabric.overrides import NO_OVERRIDES, Overrides
 from lakegate.fabric.shared_folder import FOLDER, SharedFolder
+from lakegate.guids import is_guid
 from lakegate.lakehouse.locations import DEFAULT, choose_environment, is_url, onelake_url
 
 DEPLOY_FIRST = " Run `lakegate deploy` first."
+_ITEM_TYPES = {"lakehouse": "Lakehouse", "warehouse": "Warehouse", "mirrored_database": "MirroredDatabase"}
 
 
 @dataclass(frozen=True)
@@ -65,20 +67,22 @@ def resolve_target(resolver: ItemResolver, name: str | None, environment: Enviro
     workspace = resolver.workspace(environment.fabric.workspace or "")
     resolved = relocated(environment, partial(by_ids, resolver))
     resolved = replace(resolved, fabric=replace(environment.fabric, workspace=workspace.id))
-    return FabricTarget(name, resolved, workspace, lakehouse_of(resolver, environment.evidence))
+    return FabricTarget(name, resolved, workspace, item_of(resolver, environment.evidence))
 
 
-def lakehouse_of(resolver: ItemResolver, location: Location) -> Item:
-    return resolver.item(location.workspace or "", "Lakehouse", location.lakehouse or "")
+def item_of(resolver: ItemResolver, location: Location) -> Item:
+    return resolver.item(location.workspace or "", _ITEM_TYPES[location.item_key], location.item or "")
 
 
 def by_ids(resolver: ItemResolver, location: Location) -> Location:
-    item = lakehouse_of(resolver, location)
-    return replace(location, workspace=item.workspace_id, lakehouse=item.id)
+    """A name that the location had is kept, so that table names mean the same with ids as without."""
+    item = item_of(resolver, location)
+    name = location.name or (None if is_guid(location.item or "") else item.display_name)
+    return replace(location, workspace=item.workspace_id, name=name, **{location.item_key: item.id})
 
 
 def relocated(environment: Environment, change: Callable[[Location], Location]) -> Environment:
-    """Apply `change` to each location that names a lakehouse. Locations that are paths stay as they are."""
+    """Apply `change` to each location that names an item. Locations that are paths stay as they are."""
 
     def changed(location: Location) -> Location:
         return location if location.path else change(location)
@@ -103,7 +107,7 @@ def all_locations(environment: Environment) -> list[Location]:
 def _evidence_location(environment: Environment, overrides: Overrides) -> Location:
     distinct = set(environment.locations.values())
     evidence = environment.evidence or environment.locations.get(DEFAULT) or (len(distinct) == 1 and distinct.pop())
-    if evidence and not evidence.path:
+    if evidence and evidence.lakehouse:
         return evidence
     if evidence or environment.locations:
         raise UsageError("To run in Fabric, this environment needs `evidence: {workspace: ..., lakehouse: ...}`.")

@@ -69,11 +69,11 @@ class Lakehouse:
         """
         if address.path:
             return address.path
-        catalog, (*schema, table) = self.spark.catalog, address.parts
+        catalog, schema = self.spark.catalog, (address.written or address.parts)[:-1]
         with suppress(Exception):
             if not catalog.tableExists(address.sql):
                 parent = catalog.getDatabase(identifiers(schema or [catalog.currentDatabase()])).locationUri
-                return local_or_url(f"{parent}/{table}")
+                return local_or_url(f"{parent}/{address.parts[-1]}")
             return local_or_url(catalog_location(self.spark, address.sql))
         return None
 
@@ -89,7 +89,8 @@ class Lakehouse:
             self.files.rename(folder, f"{folder}_cancelled_{uuid4().hex[:8]}")
 
     def lock(self, name: str, root: str | None = None) -> AbstractContextManager[None]:
-        """A lock that is kept beside the evidence, or in the lakehouse at `root`."""
+        """A lock that is kept beside the evidence, or in the lakehouse at `root` if that can be written."""
+        root = None if root and self.resolver.is_read_only(root) else root
         return locked(self.files, f"{root}/Files/lakegate/locks" if root else self.own_folder("locks"), name)
 
     @property

@@ -11,6 +11,8 @@ from lakegate.guids import is_guid
 from lakegate.wording import did_you_mean, listed
 
 DEFAULT = "default"
+_SUFFIXES = {"lakehouse": ".Lakehouse", "warehouse": ".Warehouse", "mirrored_database": ".MountedRelationalDatabase"}
+"""What follows an item's name in OneLake's URLs."""
 
 
 def choose_environment(
@@ -54,17 +56,27 @@ def path_in(url: str) -> str:
 def root_of(location: Location, project: Path) -> str:
     """The folder or URL that holds `Tables/` and `Files/`. A relative path starts beside the contracts folder."""
     if location.path is None:
-        return onelake_url(location.workspace or "", location.lakehouse or "")
+        return onelake_url(location.workspace or "", location.item or "", _SUFFIXES[location.item_key])
     if is_url(location.path):
         return location.path.rstrip("/")
     return (project / Path(location.path.replace("\\", "/")).expanduser()).resolve().as_posix()
 
 
-def onelake_url(workspace: str, lakehouse: str) -> str:
+def onelake_url(workspace: str, item: str, suffix: str = _SUFFIXES["lakehouse"]) -> str:
     by_id = is_guid(workspace)
-    if by_id != is_guid(lakehouse) or not re.fullmatch(r"[\w.-]+", workspace + lakehouse):
+    if by_id != is_guid(item) or not re.fullmatch(r"[\w.-]+", workspace + item):
         raise UsageError(
-            f"Spark cannot reach the lakehouse {lakehouse} in {workspace} by these names. "
+            f"Spark cannot reach {item} in {workspace} by these names. "
             "Give the ids of both, or names without spaces or special characters."
         )
-    return f"abfss://{workspace}@onelake.dfs.fabric.microsoft.com/{lakehouse}{'' if by_id else '.Lakehouse'}"
+    return f"abfss://{workspace}@onelake.dfs.fabric.microsoft.com/{item}{'' if by_id else suffix}"
+
+
+def is_in_onelake(url: str) -> bool:
+    return re.match(r"abfss://[^/]+\.fabric\.microsoft\.com/", url) is not None
+
+
+def item_name(location: Location, project: Path) -> str:
+    """The name that a table's name may start with, in lower case."""
+    name = location.name or location.item or root_of(location, project).rpartition("/")[2]
+    return name.lower().removesuffix(".lakehouse")

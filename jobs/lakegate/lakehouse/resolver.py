@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -10,10 +11,11 @@ from msgspec.structs import replace
 
 from lakegate.config.settings import Environment, Location
 from lakegate.contracts import Metadata
-from lakegate.contracts.names import is_folder, name_parts
+from lakegate.contracts.names import is_folder, name_parts, named_table
 from lakegate.errors import AmbiguousTable, LakegateError, TableNotFound, UsageError
 from lakegate.lakehouse.address import Address
-from lakegate.lakehouse.locations import DEFAULT, is_url, root_of
+from lakegate.lakehouse.catalog_names import QualifiedName, as_written, contract_texts, decode_name
+from lakegate.lakehouse.locations import DEFAULT, is_in_onelake, is_url, item_name, root_of
 from lakegate.wording import did_you_mean, listed
 
 ListFolders = Callable[[str], list[str]]
@@ -30,6 +32,7 @@ class _Candidates(NamedTuple):
     others: list[_Folders]
     guesses: bool = False
     """Whether `others` leave out a part of the name that nothing accounts for."""
+    is_read_only: bool = False
 
 
 class TableResolver:
@@ -49,7 +52,9 @@ class TableResolver:
         self.environment_name = next((name for name, each in declared if each is (declared_as or environment)), None)
         self._attached = attached
         self._folder_in_catalog = folder_in_catalog
+        self._metadata = metadata
         self._project = metadata.project
+        self._spelt_as: dict[str, tuple[str, ...]] = {}
         self._environment = environment
         self._locations = {key.lower(): location for key, location in environment.locations.items()}
         self._list_remote = list_remote
@@ -59,10 +64,17 @@ class TableResolver:
             if not is_folder(table):
                 self._namesakes.setdefault(name_parts(table)[-1], []).append(table)
 
+    def named(self, text: str) -> str:
+        """The canonical form of a name that a caller gives. Spark's catalog will get it as it was written."""
+        name = named_table(text)
+        if name not in self._metadata.contracts:
+            self._spelt_as[name] = as_written(name, [text])
+        return name
+
     def address(self, name: str, to_write: bool = False) -> Address:
         """Where a table or folder is or, if there is none yet, where it would be created."""
         if not self._locations:
-            return Address(path=name) if is_folder(name) else Address(parts=tuple(name_parts(name)))
+            return Address(path=name) if is_folder(name) else self._in_catalog(name)
         if is_folder(name):
             location = self._locations.get("files") or self._default_location()
             if location is None:
@@ -71,7 +83,13 @@ class TableResolver:
         candidates = self._candidates(name)
         if candidates is None:
             raise TableNotFound(self._why_unlocated(name))
-        return self._choose(name, self._without_claimed(name, candidates), to_write)
+        address = self._choose(name, self._without_claimed(name, candidates), to_write)
+        if to_write and self._would_be_unlisted(candidates) and not self.is_delta(str(address.path)):
+            raise UsageError(
+                f"{name} would be created at {address.path}, but that lakehouse has no schemas, so Fabric would not "
+                f"list it. In lakegate.yml, give it a location called {name_parts(name)[0]}, with no `schema`."
+            )
+        return address
 
     def name_of(self, path: str, catalogued: str | None = None) -> str:
         """The logical name of what Spark read at a path; failing that its name in the catalog, or the path."""
@@ -80,6 +98,8 @@ class TableResolver:
         spelt = catalogued or table or ""
         last = spelt.rpartition(".")[2]
         governed = self._namesakes.get(last, [])
+        if qualified := decode_name(spelt):
+            return self._name_in_fabric(path, qualified)
         if not self._locations:
             return next((name for name in governed if f".{spelt}".endswith(f".{name}")), spelt or folder or path)
         located = [f"{key}.{last}" for key in self._locations if last and key != DEFAULT]
@@ -150,6 +170,32 @@ class TableResolver:
         parent, _, name = (address.path or "").rpartition("/")
         return did_you_mean(name, set(self.folders(parent)) - {name}) if parent else ""
 
+    def is_read_only(self, root: str) -> bool:
+        return any(each.is_read_only and root_of(each, self._project) == root for each in self._locations.values())
+
+    def _in_catalog(self, name: str) -> Address:
+        if name not in self._spelt_as:
+            self._spelt_as[name] = as_written(name, self._contract_texts)
+        return Address(parts=tuple(name_parts(name)), written=self._spelt_as[name])
+
+    @cached_property
+    def _contract_texts(self) -> list[str]:
+        return contract_texts(self._metadata.payload)
+
+    def _name_in_fabric(self, path: str, qualified: QualifiedName) -> str:
+        if not self._locations:
+            is_attached = self._attached is not None and path.startswith(f"{self._attached.path}/")
+            spellings = qualified.spellings(is_attached)
+            return next((name for name in spellings if name in self._metadata.contracts), spellings[0])
+        # The catalog's paths have ids, where a location may have names.
+        folders = path.rpartition("/Tables/")[2]
+        same_item = (
+            f"{root_of(each, self._project)}/Tables/{folders}"
+            for each in self._locations.values()
+            if ((each.workspace or "").lower(), (each.item or "").lower()) == qualified[:2]
+        )
+        return self.name_of(next(same_item, path), qualified.spellings(in_default_lakehouse=False)[0])
+
     def _why_unlocated(self, name: str) -> str:
         first, *rest = name_parts(name)
         if rest:
@@ -166,6 +212,10 @@ class TableResolver:
         location = self._environment.evidence or self._default_location() or self._attached
         if location is None and self._locations:
             raise UsageError("This environment has several lakehouses. Say with `evidence:` which holds the results.")
+        if location and location.is_read_only:
+            raise UsageError(
+                f"{location.item} can only be read. Say with `evidence:` which lakehouse holds the results."
+            )
         return location
 
     def _location_of(self, name: str) -> Location | None:
@@ -185,7 +235,10 @@ class TableResolver:
     def _own_table(self, location: Location | None, table: str) -> Address:
         if location is None:
             return Address(parts=("default", table))
-        return self._choose(table, self._candidates_in(location, [table]))
+        candidates = self._candidates_in(location, [table])
+        if self._would_be_unlisted(candidates):
+            candidates = candidates._replace(spelt=(table,), others=[candidates.spelt])
+        return self._choose(table, candidates)
 
     def _candidates(self, name: str) -> _Candidates | None:
         first, *rest = parts = name_parts(name)
@@ -197,15 +250,24 @@ class TableResolver:
         root, table = root_of(location, self._project), parts[-1]
         if len(parts) > 1:
             # In a lakehouse without schemas, `a.b` is the table b in the lakehouse a.
-            is_own_name = root.lower().removesuffix(".lakehouse").endswith(f"/{parts[-2]}")
-            if is_own_name and not self._spellings(root, (parts[-2],)):
+            if parts[-2] == item_name(location, self._project) and not self._spellings(root, (parts[-2],)):
                 return self._candidates_in(location, [table])
-            return _Candidates(root, (parts[-2], table), [(table,)], guesses=True)
+            return _Candidates(root, (parts[-2], table), [(table,)], True, location.is_read_only)
         if location.schema:
-            return _Candidates(root, (location.schema, table), [])
+            return _Candidates(root, (location.schema, table), [], False, location.is_read_only)
         schemas = [schema for schema in (qualifier, "dbo") if schema and self._spellings(root, (schema,))]
         places: list[_Folders] = [*((schema, table) for schema in dict.fromkeys(schemas)), (table,)]
-        return _Candidates(root, places[0], places[1:])
+        candidates = _Candidates(root, places[0], places[1:], False, location.is_read_only)
+        return (
+            candidates._replace(spelt=places[-1], others=places[:-1])
+            if self._would_be_unlisted(candidates)
+            else candidates
+        )
+
+    def _would_be_unlisted(self, candidates: _Candidates) -> bool:
+        """Fabric lists no `Tables/<schema>/<table>` of a lakehouse without schemas. One with schemas always has dbo."""
+        is_in_a_schema = len(candidates.spelt) > 1 and not candidates.is_read_only
+        return is_in_a_schema and is_in_onelake(candidates.root) and not self._spellings(candidates.root, ("dbo",))
 
     def _without_claimed(self, name: str, own: _Candidates) -> _Candidates:
         """Two contracts never share a table: a folder that another name spells out is that name's."""
@@ -222,7 +284,7 @@ class TableResolver:
         return own._replace(others=others)
 
     def _choose(self, name: str, candidates: _Candidates, to_write: bool = False) -> Address:
-        root, spelt, others, guesses = candidates
+        root, spelt, others, guesses, is_read_only = candidates
         found = [path for folders in (spelt, *others) for path in self._tables(root, folders)]
         # A guess is good enough to read by, in a lakehouse without schemas, but never to write by.
         if guesses and found and not self._tables(root, spelt) and (to_write or self._has_schemas(root, spelt[0])):
@@ -230,9 +292,9 @@ class TableResolver:
         if len(found) > 1:
             raise AmbiguousTable(f"{name} could mean {listed(found, 'or')}. Say which with a location in lakegate.yml.")
         if found:
-            return Address(path=found[0])
+            return Address(path=found[0], is_read_only=is_read_only)
         schema = self._spellings(root, spelt[:-1]) or ["/".join((root, "Tables", *spelt[:-1]))]
-        return Address(path=f"{schema[0]}/{spelt[-1]}")
+        return Address(path=f"{schema[0]}/{spelt[-1]}", is_read_only=is_read_only)
 
     def _has_schemas(self, root: str, wanted: str) -> bool:
         """In OneLake such a lakehouse always has dbo, which spares a look into every table's folder."""

@@ -23,6 +23,11 @@ def onelake_api_url() -> str:
     return _base_url("ONELAKE_DFS_BASE_URL", ONELAKE)
 
 
+def onelake_blob_url() -> str:
+    """OneLake serves its Blob API, which deltalake speaks, on other hosts than its DFS API."""
+    return onelake_api_url().replace(".dfs.fabric.", ".blob.fabric.", 1)
+
+
 def key_vault_url(vault: str) -> str:
     return _base_url("KEY_VAULT_BASE_URL", KEY_VAULTS).replace("{vault}", vault)
 
