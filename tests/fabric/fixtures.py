@@ -50,7 +50,8 @@ def tenant(certificate, tmp_path, monkeypatch):
     tenant = Tenant(certificate, tmp_path / "onelake")
     stand_in_for_fabric(tenant, monkeypatch)
     yield tenant
-    assert tenant.close() == []
+    violations = tenant.close()
+    assert not violations, violations
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from lakegate.fabric.job_spec import JobSpec
+from lakegate.fabric.jobs.stored_tables import resolver_of
 from tests.fabric.project import PROD
 
 
@@ -88,3 +90,13 @@ def test_debits_variables_serve_where_no_environment_is_in_fabric(deployed, tena
 
     deployed.write("lakegate", environments={"prod": PROD})
     assert where(deployed) == (tenant.workspace, [tenant.silver.id], tenant.quality.id)
+
+
+def test_a_name_means_the_same_table_after_a_deployment_has_put_ids_in(project, tenant, connection):
+    project.configure(locations={"default": PROD["locations"]["silver"]})
+    tenant.onelake.put(f"{tenant.silver.url}/Tables/orders/_delta_log/0.json", b"")
+    project.run("deploy")
+    spec = JobSpec.read(project, f"{tenant.quality.url}/Files/lakegate/deployed/prod.json")
+    resolver = resolver_of(connection.onelake, spec.metadata(project), spec.environment)
+    for table in ("orders", "new"):
+        assert resolver.address(f"lh_silver.{table}", to_write=True).path == f"{tenant.silver.url}/Tables/{table}"

@@ -14,6 +14,7 @@ from lakegate.config.settings import Environment, NotebookSelection
 from lakegate.contracts import Metadata, Payload, load_metadata
 from lakegate.contracts.loading import decode_metadata
 from lakegate.errors import LakegateError
+from lakegate.events.missed_schedule import SCHEDULED
 from lakegate.fabric.shared_folder import FileSystem
 from lakegate.fabric.target import with_environments
 from lakegate.results import CheckResult, InvalidMetadata
@@ -35,7 +36,7 @@ class JobSpec(CheckOptions, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     payload_hash: str | None = None
     environment: Environment | None = None
     """It has ids in place of names: Spark cannot resolve every name, and a job may not be allowed to look one up."""
-    trigger: str = "fabric-job"
+    trigger: str = SCHEDULED
     also: dict[str, list[CheckResult]] = {}
     """The results of checks that the client has already run, by table."""
     execution_freshness: bool = False

@@ -1,8 +1,9 @@
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.fabric.project import REGISTRY
+from tests.fabric.project import PROD, REGISTRY
 from tests.fabric.stand_in.model import api_error
 from tests.fabric.stand_in.onelake import storage_error
 
@@ -89,3 +90,27 @@ def test_drift_since_the_deployment(project, tenant):
     assert "not attached" in found["notebook"]
     assert "differ from those in" in found["contracts"]
     assert "off or different" in found["schedule"]
+
+
+def test_a_table_in_a_schema_of_a_lakehouse_without_schemas(project, tenant):
+    project.configure(locations={"default": PROD["locations"]["silver"]})
+    assert "Tables/silver/daily in a lakehouse without schemas" in problems(project)["tables"]
+    tenant.turn_on_schemas(tenant.silver)
+    assert "tables" not in problems(project)
+    project.configure(evidence=PROD["evidence"] | {"schema": "quality"})
+    assert problems(project)["tables"] == "lh_quality has no schemas. Remove its `schema`."
+
+
+def test_a_warehouses_bad_rows_need_a_lakehouse(project, tenant):
+    tenant.api.add_item(tenant.workspace, "Warehouse", "dw")
+    project.configure(locations={"silver": {"workspace": "Sales Prod", "warehouse": "dw"}})
+    assert "Name one with `quarantine:`" in problems(project)["tables"]
+
+
+def test_a_schedule_that_is_on_but_has_expired(project, tenant):
+    project.configure(schedule={"at": "06:00"})
+    project.run("deploy")
+    runner, now = tenant.api.named("Notebook", "lakegate_runner"), datetime.now(UTC)
+    tenant.jobs.add_past(runner, "Completed", now - timedelta(days=2), invoke_type="Scheduled")
+    tenant.jobs.add_past(runner, "Completed", now)
+    assert "90 days" in problems(project)["schedule"]

@@ -1,9 +1,12 @@
 """Execution freshness and the team's check notebooks, through `check --fabric`."""
 
+import json
+import os
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from lakegate.lakehouse.commits import commit_file
 from tests.fabric.stand_in.jobs import START
 from tests.fabric.stand_in.model import api_error
 
@@ -62,6 +65,29 @@ def test_only_a_run_of_the_notebook_is_a_load(graph, tenant, job_type, status):
     tenant.jobs.add_past(load, "Completed", NOW - timedelta(days=9))
     tenant.jobs.add_past(load, "Completed", NOW, job_type=job_type)
     assert graph.checks("--now", NOW.isoformat())["silver.orders", "execution_freshness"]["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("job", "hours_since_write", "expected"),
+    [
+        (None, 1, "passed fresh"),
+        (None, 60, "warned stale"),
+        (None, None, "warned no_record"),
+        (("Completed", 300), 1, "passed fresh"),
+        (("Failed", 2), 1, "warned no_record"),
+    ],
+)
+def test_a_notebook_that_another_runs_goes_by_its_tables_last_write(graph, tenant, job, hours_since_write, expected):
+    graph.write("execution_freshness", freshness_gating={"enabled": True})
+    load = tenant.api.add_item(tenant.workspace, "Notebook", "load")
+    if job:
+        tenant.jobs.add_past(load, job[0], NOW - timedelta(hours=job[1]))
+    for version, hours in enumerate([hours_since_write, 0] if hours_since_write else []):
+        url = f"{tenant.silver.url}/Tables/orders/{commit_file(version)}"
+        tenant.onelake.put(url, json.dumps({"add": {"path": "a", "dataChange": not version}}).encode())
+        os.utime(tenant.onelake.local(url), ((NOW - timedelta(hours=hours)).timestamp(),) * 2)
+    check = graph.checks("--now", NOW.isoformat())["silver.orders", "execution_freshness"]
+    assert f"{check['status']} {check['found']}" == expected
 
 
 def test_a_parent_outside_the_scope_is_not_compared(graph):

@@ -28,6 +28,7 @@ class Api(Server):
             (f"GET {WORKSPACE}", lambda _, workspace: Response(body=self._workspace(workspace))),
             (f"GET {WORKSPACE}/items", self._list_items),
             (f"POST {WORKSPACE}/items", self._create_item),
+            (f"GET {WORKSPACE}/lakehouses/{ID}", self._get_lakehouse),
             (f"POST {_ITEM}/getDefinition", self._get_definition),
             (f"POST {_ITEM}/updateDefinition", self._update_definition),
             (f"GET {_SCHEDULES}", lambda request, *where: page(request, list(self.item(*where).schedules.values()))),
@@ -96,6 +97,14 @@ class Api(Server):
         if "definition" not in body:
             return Response(201, self.add_item(*identity).json)
         return self.operation(self.add_item(*identity, _source_in(body)).json)
+
+    def _get_lakehouse(self, _, *where):
+        item = self.item(*where)
+        root = f"https://onelake.dfs.fabric.microsoft.com/{item.workspace_id}/{item.id}"
+        properties = {"oneLakeFilesPath": f"{root}/Files", "oneLakeTablesPath": f"{root}/Tables"}
+        return Response(
+            body=item.json | {"properties": properties | ({"defaultSchema": "dbo"} if item.has_schemas else {})}
+        )
 
     def _get_definition(self, _, *where):
         # Fabric does not hand back the bytes that it was given.

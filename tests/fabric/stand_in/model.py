@@ -48,6 +48,7 @@ class Item:
     name: str
     source: str = ""
     id: str = field(default_factory=new_id)
+    has_schemas: bool = False
     schedules: dict = field(default_factory=dict)
     staged: Stage = field(default_factory=Stage)
     published: Stage = field(default_factory=Stage)

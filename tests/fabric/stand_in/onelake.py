@@ -1,7 +1,8 @@
-"""OneLake's DFS API over a folder, in which each item has a folder named for its id."""
+"""OneLake's DFS and Blob APIs over a folder, in which each item has a folder named for its id."""
 
 from email.utils import formatdate
 
+from tests.fabric.stand_in.blobs import Blobs
 from tests.fabric.stand_in.server import Response, Server
 
 _FILE = r"/([^/]+)/([^/]+)/(.+)"
@@ -19,6 +20,7 @@ class OneLake(Server):
         self._entra = entra
         self._api = api
         self._unflushed = {}
+        self._blobs = Blobs(root)
         self.routes = (
             (f"PUT {_FILE}", self._create),
             (f"PATCH {_FILE}", self._append_or_flush),
@@ -38,6 +40,16 @@ class OneLake(Server):
     def admit(self, request):
         if not self._entra.accepts(request.bearer, "https://storage.azure.com"):
             raise storage_error(401, "Unauthorized")
+
+    def _route(self, request):
+        """deltalake speaks the Blob API, and is told apart by its user agent."""
+        if "object_store" not in request.headers.get("User-Agent", ""):
+            return super()._route(request)
+        try:
+            self.admit(request)
+        except Response as refusal:
+            return refusal
+        return self._blobs.respond(request)
 
     def _path(self, workspace, item, path):
         if item not in self._api.items or self._api.items[item].workspace_id != workspace:

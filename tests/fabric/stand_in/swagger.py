@@ -113,7 +113,7 @@ def _operation(folder, request):
 @cache
 def _routes(folder):
     routes = []
-    for file in (folder / area / "swagger.json" for area in ("platform", "environment", "notebook")):
+    for file in (folder / area / "swagger.json" for area in ("platform", "environment", "notebook", "lakehouse")):
         for template, operations in _load(file)["paths"].items():
             path, _, query = template.partition("?")
             pattern = re.sub(r"\{\w+\}", "[^/]+", re.sub(r"\{\w+Id\}", "[0-9a-f-]{36}", path))

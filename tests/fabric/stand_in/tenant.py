@@ -54,6 +54,10 @@ class Tenant:
             "no_proxy": "127.0.0.1",
         }
 
+    def turn_on_schemas(self, lakehouse):
+        lakehouse.has_schemas = True
+        self.onelake.local(f"{lakehouse.url}/Tables/dbo").mkdir(parents=True)
+
     def writes(self):
         """The requests so far that change something. To read a definition takes a POST."""
         requests = (*self.api.requests, *self.onelake.requests)

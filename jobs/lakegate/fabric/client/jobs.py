@@ -1,7 +1,7 @@
 """Running notebooks through the Jobs API, and reading an item's past runs."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -61,12 +61,11 @@ def jobs_since(api: FabricApi, item: Item, earlier_ids: Collection[str]) -> list
     return [job for job in new if job.invoke_type != "Scheduled" and job.job_type.lower() != "pipelinerunnotebook"]
 
 
-def last_success(api: FabricApi, item: Item) -> datetime | None:
-    ends = [job.end_time_utc for job in job_history(api, item) if job.status == "Completed" and job.end_time_utc]
+def last_end(jobs: Iterable[JobState]) -> datetime | None:
     try:
-        moments = [datetime.fromisoformat(end) for end in ends]
+        moments = [datetime.fromisoformat(job.end_time_utc) for job in jobs if job.end_time_utc]
     except ValueError:
-        raise FabricError(f"The job history of {item.display_name} has a time that cannot be read.") from None
+        raise FabricError("A job in Fabric's history has a time that cannot be read.") from None
     return max((moment if moment.tzinfo else moment.replace(tzinfo=UTC) for moment in moments), default=None)
 
 

@@ -1,15 +1,21 @@
 """`lakegate doctor`: try each thing that a run in Fabric needs, and say what is missing."""
 
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
 from functools import partial
 from uuid import uuid4
 
+from msgspec.structs import replace
+
 from lakegate.config.settings import Environment, Location
 from lakegate.contracts import Metadata
+from lakegate.contracts.names import name_parts
 from lakegate.errors import LakegateError
+from lakegate.events.missed_schedule import REMEDY, is_overdue
 from lakegate.fabric.client.connection import Connection
 from lakegate.fabric.client.environments import SparkEnvironment
 from lakegate.fabric.client.items import Item
+from lakegate.fabric.client.jobs import job_history, last_end
 from lakegate.fabric.client.notebooks import read_notebook
 from lakegate.fabric.client.schedules import find_schedule
 from lakegate.fabric.client.tokens import FABRIC, STORAGE
@@ -18,9 +24,9 @@ from lakegate.fabric.deploy.notebooks import RUNNER, bundled_notebook
 from lakegate.fabric.deploy.schedule import describe_schedule, timing_of
 from lakegate.fabric.job_spec import JobSpec
 from lakegate.fabric.jobs.deployed_contracts import DEPLOYMENT_PROPERTY
-from lakegate.fabric.target import DEPLOY_FIRST, FabricTarget, all_locations, lakehouse_of, resolve_target
-from lakegate.lakehouse.locations import onelake_url
-from lakegate.lakehouse.resolver import TableResolver
+from lakegate.fabric.jobs.stored_tables import resolver_of
+from lakegate.fabric.target import DEPLOY_FIRST, FabricTarget, all_locations, item_of, resolve_target
+from lakegate.lakehouse.locations import onelake_url, root_of
 from lakegate.results import CheckResult, Status
 from lakegate.version import __version__
 from lakegate.wording import counted
@@ -44,11 +50,9 @@ def diagnose(
     message = f"Tokens for Fabric and OneLake, by {connection.tokens.method}."
     yield CheckResult(name="sign-in", status=Status.PASSED, message=message)
 
-    in_fabric = dict.fromkeys(
-        Location(workspace=each.workspace, lakehouse=each.lakehouse) for each in all_locations(environment)
-    )
+    in_fabric = dict.fromkeys(replace(each, schema=None) for each in all_locations(environment))
     places = [_try("workspace", partial(_workspace, connection, environment.fabric.workspace or ""))]
-    places += [_try("lakehouse", partial(_lakehouse, connection, each)) for each in in_fabric if each.lakehouse]
+    places += [_try("lakehouse", partial(_lakehouse, connection, each)) for each in in_fabric if each.item]
     yield from places
     if missing := next((place for place in places if place.status.blocks), None):
         yield from _skipped(*_STEPS, after=missing.name)
@@ -81,22 +85,43 @@ def _workspace(connection: Connection, name: str) -> _StepResult:
 
 
 def _lakehouse(connection: Connection, location: Location) -> _StepResult:
-    item = lakehouse_of(connection.resolver, location)
+    item = item_of(connection.resolver, location)
     # A Viewer sees a lakehouse in the list, but not its files.
     next(connection.onelake.entries(f"{onelake_url(item.workspace_id, item.id)}/Tables"), None)
     return Status.PASSED, f"{item.display_name} in {connection.resolver.workspace(item.workspace_id).display_name}."
 
 
-def _tables(_: Connection, target: FabricTarget, metadata: Metadata) -> _StepResult:
-    resolver, problems = TableResolver(metadata, target.environment), []
+def _tables(connection: Connection, target: FabricTarget, metadata: Metadata) -> _StepResult:
+    resolver, problems = resolver_of(connection.onelake, metadata, target.environment), []
+    flat = [each for each in all_locations(target.environment) if each.lakehouse and not _has_schemas(connection, each)]
+    flat_folders = tuple(f"{root_of(each, metadata.project)}/Tables/" for each in flat)
     for table in sorted(metadata.governed):
         try:
-            resolver.address(table)
+            address = resolver.address(table)
         except LakegateError as error:
             problems.append(str(error))
+            continue
+        folders = str(address).partition("/Tables/")[2]
+        if str(address).startswith(flat_folders) and "/" in folders:
+            problems.append(
+                f"{table} means Tables/{folders} in a lakehouse without schemas, where Fabric lists no such table. "
+                f"Give it a location called {name_parts(table)[0]}, with no `schema`."
+            )
+        elif address.is_read_only and not resolver.names_quarantine:
+            problems.append(f"{table} can only be read, so its bad rows need a lakehouse. Name one with `quarantine:`.")
     if problems:
-        return Status.WARNED, f"{counted(len(problems), 'governed table')} would get no verdict. {problems[0]}"
+        return Status.WARNED, f"Something is wrong for {counted(len(problems), 'governed table')}. {problems[0]}"
+    if unused := next((each for each in flat if each.schema), None):
+        return (
+            Status.WARNED,
+            f"{item_of(connection.resolver, unused).display_name} has no schemas. Remove its `schema`.",
+        )
     return Status.PASSED, "Each governed table has a lakehouse."
+
+
+def _has_schemas(connection: Connection, location: Location) -> bool:
+    lakehouse = connection.api.get(item_of(connection.resolver, location).typed_path, dict)
+    return bool((lakehouse.get("properties") or {}).get("defaultSchema"))
 
 
 def _onelake(connection: Connection, target: FabricTarget, _: Metadata) -> _StepResult:
@@ -153,12 +178,16 @@ def _contracts(connection: Connection, target: FabricTarget, metadata: Metadata)
 def _schedule(connection: Connection, target: FabricTarget, _: Metadata) -> _StepResult:
     if (wanted := target.environment.schedule) is None:
         return Status.SKIPPED, "lakegate.yml has none."
-    existing = find_schedule(connection.api, _runner(connection, target))
+    runner = _runner(connection, target)
+    existing = find_schedule(connection.api, runner)
     if existing is None or not existing.has_timing(timing_of(wanted)) or existing.enabled != wanted.enabled:
         return (
             Status.FAILED,
             f"It should be {describe_schedule(wanted)}, but is missing, off or different. {_DEPLOY_AGAIN}",
         )
+    last_run = last_end(job for job in job_history(connection.api, runner) if job.invoke_type == "Scheduled")
+    if wanted.enabled and last_run and is_overdue(wanted, last_run, datetime.now(UTC)):
+        return Status.WARNED, f"It is on, but has not run since {last_run:%Y-%m-%d %H:%M} UTC. {REMEDY}"
     return Status.PASSED, f"Runs {describe_schedule(wanted)}."
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
+from functools import partial
 
 from lakegate.checks.request import select_tables
 from lakegate.contracts import Metadata
@@ -10,6 +11,7 @@ from lakegate.fabric.client.connection import Connection
 from lakegate.fabric.job_spec import JobSpec
 from lakegate.fabric.jobs.check_notebooks import CheckNotebooks, select_notebooks
 from lakegate.fabric.jobs.execution_freshness import check_execution_freshness
+from lakegate.fabric.jobs.stored_tables import last_written
 from lakegate.fabric.shared_folder import FileSystem, SharedFolder
 from lakegate.fabric.target import all_locations
 from lakegate.results import CheckResult
@@ -36,7 +38,10 @@ def run_live_checks(
         of_lakehouses = [location.workspace for location in all_locations(spec.environment) if location.workspace]
         workspaces = list(dict.fromkeys([workspace, *of_lakehouses]))
         now = spec.now or datetime.now(UTC)
-        for table, result in check_execution_freshness(connection, workspaces, metadata, in_scope, now).items():
+        written = partial(last_written, files, metadata, spec.environment)
+        for table, result in check_execution_freshness(
+            connection, workspaces, metadata, in_scope, now, written
+        ).items():
             results_by_table[table].append(result)
 
     notebooks = select_notebooks(metadata, spec.notebooks, (spec.tables or in_scope) if affected is None else affected)
