@@ -155,3 +155,11 @@ def test_the_health_route_and_the_assets_need_no_token(shop):
     style = remote.page("/", 401).select_one("[rel=stylesheet]")["href"]
     assert remote.get(style).headers["content-type"].startswith("text/css")
     assert {remote.get(f"/static/{name}").status_code for name in ("none.css", "..%2Faccess.py")} == {404}
+
+
+def test_an_unknown_address_is_a_page_and_a_load_balancer_may_ask_with_head(shop):
+    remote = visitor(shop.app(watcher=watch(shop.metadata, "prod", None, print)))
+    assert text(remote.page("/no/such/page", 404).h1) == "There is no such page"
+    assert "frame-ancestors" in remote.get("/no/such/page").headers["content-security-policy"]
+    assert remote.post("/api/v2/events").json() == {"detail": "Not Found"}
+    assert remote.head("/health").status_code == 200

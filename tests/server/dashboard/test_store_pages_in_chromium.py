@@ -114,3 +114,10 @@ def test_a_suite_that_nobody_takes_or_that_was_given_up_is_a_warning_until_one_i
         assert "nightly was not checked after load_shop in prod. No Java." in first_warning()
         shop.store.triggers.finish(second, Status.PASSED)
         assert first_warning() == usual
+
+
+def test_an_unknown_address_leads_back_to_the_dashboard(page, address):
+    assert page.goto(f"{address}/binding").status == 404
+    expect(page.locator("h1")).to_have_text("There is no such page")
+    page.get_by_role("link", name="Bindings").click()
+    expect(page.locator("h1")).to_have_text("Bindings")

@@ -40,3 +40,4 @@ def mount(app: FastAPI, *, metadata: Metadata, env: str | None, lakehouse: str |
     router.add("GET", "/bindings", store_pages.bindings, database)
     router.add("POST", "/bindings", store_pages.add, database)
     router.add("POST", "/bindings/{id:int}/remove", store_pages.remove, database)
+    router.add_not_found()

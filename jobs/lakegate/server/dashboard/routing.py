@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import parse_qsl, quote, urlencode
 
 from fastapi import FastAPI
+from fastapi.exception_handlers import http_exception_handler
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -78,6 +80,19 @@ class PageRouter:
             return await source.answer(view, request, fields) if source else view(request, fields)
 
         self._app.add_route(path, _with_headers(respond), [method], include_in_schema=False)
+
+    def add_not_found(self) -> None:
+        """A page for a person at an unknown address. A program under /api/ still gets JSON."""
+
+        async def page(request: Request) -> Response:
+            return self._renderer.problem(request, 404, "There is no such page", "Check the address.")
+
+        async def respond(request: Request, error: Exception) -> Response:
+            assert isinstance(error, HTTPException)
+            is_api = request.scope["path"].startswith("/api/")
+            return await (http_exception_handler(request, error) if is_api else _with_headers(page)(request))
+
+        self._app.add_exception_handler(404, respond)
 
     def _refusal(self, request: Request, fields: Fields, is_public: bool) -> Response | None:
         access = self._access
