@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from json import JSONDecodeError
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,9 @@ from lakegate.fabric.client.errors import SignInFailed
 from lakegate.fabric.client.hosts import authority_url
 from lakegate.fabric.client.http import TIMEOUT_SECONDS, retrying_session
 from lakegate.fabric.client.tokens import Credential, Token
+
+IDENTITY_TIMEOUT_SECONDS = 10
+"""For each try. The service is on the same machine, and outside Azure nothing answers at its address."""
 
 
 def required(variable: str) -> str:
@@ -64,8 +67,17 @@ def managed_identity() -> Credential:
     )
 
     def acquire(resource: str) -> Any:
-        client = msal.ManagedIdentityClient(identity, http_client=retrying_session())
-        return client.acquire_token_for_client(resource=resource)
+        session: Any = retrying_session()
+        session.request = partial(session.request, timeout=IDENTITY_TIMEOUT_SECONDS)  # MSAL sets none.
+        try:
+            return msal.ManagedIdentityClient(identity, http_client=session).acquire_token_for_client(resource=resource)
+        except (requests.RequestException, ValueError) as error:
+            what = "did not answer" if isinstance(error, requests.RequestException) else "gave no token"
+            raise SignInFailed(
+                f"The managed identity service {what} ({type(error).__name__}). "
+                "It works only on an Azure resource that has an identity. "
+                "Set AZURE_CLIENT_ID only if that is user-assigned."
+            ) from None
 
     return _credential(acquire)
 
