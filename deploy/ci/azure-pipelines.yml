@@ -19,8 +19,14 @@ steps:
     inputs:
       versionSpec: "3.13"
 
-  - bash: python -m pip install "${LAKEGATE_SOURCE:?Set it to a git URL or to the path of a wheel}"
+  # Git asks for the token if it needs one, so the token is in no URL and no log.
+  - bash: |
+      export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=credential.helper
+      export GIT_CONFIG_VALUE_0='!f() { echo username=x-access-token; echo "password=$LAKEGATE_SOURCE_TOKEN"; }; f'
+      python -m pip install "${LAKEGATE_SOURCE:?Set it to a git URL or to the path of a wheel}"
     displayName: Install Lakegate
+    env:
+      LAKEGATE_SOURCE_TOKEN: $(LAKEGATE_SOURCE_TOKEN) # a secret variable, only for a private repository
 
   - bash: lakegate gate --save "$AGENT_TEMPDIRECTORY/lakegate"
     displayName: Gate
@@ -29,25 +35,35 @@ steps:
 
   - ${{ if ne(parameters.serviceConnection, 'none') }}:
       # A job may ask for a connection's token only if one of its tasks names the connection.
-      - task: AzureCLI@2
+      - task: AzureCLI@3
+        displayName: Find the identity
+        continueOnError: true
+        inputs:
+          azureSubscription: ${{ parameters.serviceConnection }}
+          allowNoSubscriptions: true # the identity needs a role in Fabric, and none in Azure
+          scriptType: bash
+          scriptLocation: inlineScript
+          inlineScript: |
+            echo "##vso[task.setvariable variable=AZURE_CLIENT_ID]$AZURESUBSCRIPTION_CLIENT_ID"
+            echo "##vso[task.setvariable variable=AZURE_TENANT_ID]$AZURESUBSCRIPTION_TENANT_ID"
+            echo "##vso[task.setvariable variable=AZURE_SERVICE_CONNECTION_ID]$AZURESUBSCRIPTION_SERVICE_CONNECTION_ID"
+
+      # Unlike the task above, this one signals its script when it is cancelled. With exec that is Lakegate, which
+      # cancels its Spark jobs. A failure here is shown as a warning, and does not block.
+      - bash: |
+          reports="$AGENT_TEMPDIRECTORY/lakegate"
+          exec lakegate check --fabric --from-gate "$reports/gate.json" --mode hard --timeout 2400 --format markdown > "$reports/live.md"
         displayName: Live checks
         continueOnError: true
         timeoutInMinutes: 45
         env:
           SYSTEM_ACCESSTOKEN: $(System.AccessToken)
-        inputs:
-          azureSubscription: ${{ parameters.serviceConnection }}
-          scriptType: bash
-          scriptLocation: inlineScript
-          # In hard mode a failed check exits non-zero, and this script turns that into a warning.
-          inlineScript: |
-            export AZURE_CLIENT_ID="$AZURESUBSCRIPTION_CLIENT_ID" AZURE_TENANT_ID="$AZURESUBSCRIPTION_TENANT_ID"
-            export AZURE_SERVICE_CONNECTION_ID="$AZURESUBSCRIPTION_SERVICE_CONNECTION_ID"
-            reports="$AGENT_TEMPDIRECTORY/lakegate"
-            lakegate check --fabric --from-gate "$reports/gate.json" --mode hard --format markdown > "$reports/live.md" ||
-              echo "##vso[task.logissue type=warning]The live checks failed or gave no verdict. They do not block."
-            [ -s "$reports/live.md" ] || echo "The live checks gave no verdict. The log says why." > "$reports/live.md"
-            echo "##vso[task.uploadsummary]$reports/live.md"
+
+      - bash: |
+          reports="$AGENT_TEMPDIRECTORY/lakegate"
+          [ -s "$reports/live.md" ] || echo "The live checks gave no verdict. The log says why." > "$reports/live.md"
+          echo "##vso[task.uploadsummary]$reports/live.md"
+        displayName: Report the live checks
 
   - bash: lakegate gate comment "$AGENT_TEMPDIRECTORY/lakegate/gate.md" "$AGENT_TEMPDIRECTORY/lakegate/live.md"
     displayName: Comment

@@ -1,17 +1,21 @@
 # Copy to .github/workflows/lakegate.yml, and make the job a required check.
-# Set the repository variable LAKEGATE_SOURCE to a git URL (git+https://...@<tag>) or to the path of a wheel.
-# The live checks run once AZURE_CLIENT_ID is set as well.
+# Fill in LAKEGATE_SOURCE below. The live checks run once the repository variable AZURE_CLIENT_ID is set.
 name: Lakegate
 
 on:
   pull_request:
     # `edited` is included because the description can list tables and set the scope.
     types: [opened, edited, reopened, synchronize]
+  merge_group: # a merge queue waits for each required check
+
+env:
+  # A git URL (git+https://...@<tag>) or the path of a wheel. It is here because a fork's run gets no variables.
+  LAKEGATE_SOURCE: ""
 
 permissions: {}
 
 concurrency:
-  group: lakegate-${{ github.event.pull_request.number }}
+  group: lakegate-${{ github.event.pull_request.number || github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -38,14 +42,19 @@ jobs:
 
       - name: Install Lakegate
         env:
-          LAKEGATE_SOURCE: ${{ vars.LAKEGATE_SOURCE }}
-        run: python -m pip install "${LAKEGATE_SOURCE:?Set it to a git URL or to the path of a wheel}"
+          LAKEGATE_SOURCE_TOKEN: ${{ secrets.LAKEGATE_SOURCE_TOKEN }} # only for a private repository
+        # Git asks for the token if it needs one, so the token is in no URL and no log.
+        run: |
+          export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=credential.helper
+          export GIT_CONFIG_VALUE_0='!f() { echo username=x-access-token; echo "password=$LAKEGATE_SOURCE_TOKEN"; }; f'
+          python -m pip install "${LAKEGATE_SOURCE:?Set it to a git URL or to the path of a wheel}"
 
       - name: Gate
         run: lakegate gate --save "$RUNNER_TEMP/lakegate"
 
       - name: Live checks
-        if: vars.AZURE_CLIENT_ID != '' && !github.event.pull_request.head.repo.fork
+        id: live
+        if: github.event_name == 'pull_request' && vars.AZURE_CLIENT_ID != '' && !github.event.pull_request.head.repo.fork
         continue-on-error: true
         timeout-minutes: 45
         env:
@@ -55,17 +64,24 @@ jobs:
           FABRIC_WORKSPACE_ID: ${{ vars.FABRIC_WORKSPACE_ID }}
           FABRIC_LAKEHOUSE_ID: ${{ vars.FABRIC_LAKEHOUSE_ID }}
           FABRIC_LAKEHOUSE_WORKSPACE_ID: ${{ vars.FABRIC_LAKEHOUSE_WORKSPACE_ID }}
-        # In hard mode a failed check exits non-zero, and this script turns that into a warning.
+        # A cancelled step signals only its first process. With exec that is Lakegate, which cancels its Spark jobs.
         run: |
           reports="$RUNNER_TEMP/lakegate"
-          lakegate check --fabric --from-gate "$reports/gate.json" --mode hard --format markdown > "$reports/live.md" ||
-            echo "::warning::The live checks failed or gave no verdict. They do not block."
+          exec lakegate check --fabric --from-gate "$reports/gate.json" --mode hard --timeout 2400 --format markdown > "$reports/live.md"
+
+      - name: Report the live checks
+        if: steps.live.outcome != 'skipped'
+        env:
+          OUTCOME: ${{ steps.live.outcome }}
+        run: |
+          reports="$RUNNER_TEMP/lakegate"
+          [ "$OUTCOME" = success ] || echo "::warning::The live checks failed or gave no verdict. They do not block."
           [ -s "$reports/live.md" ] || echo "The live checks gave no verdict. The log says why." > "$reports/live.md"
           cat "$reports/live.md" >> "$GITHUB_STEP_SUMMARY"
 
       - name: Comment
         # A fork's token cannot write comments. The summary and the annotations have the same report.
-        if: ${{ !cancelled() && !github.event.pull_request.head.repo.fork }}
+        if: ${{ !cancelled() && github.event_name == 'pull_request' && !github.event.pull_request.head.repo.fork }}
         continue-on-error: true
         env:
           GITHUB_TOKEN: ${{ github.token }}

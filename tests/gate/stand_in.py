@@ -32,12 +32,15 @@ class PullRequest(HTTPServer):
             return self._add(body["body"])
         if found := re.fullmatch(rf"PATCH {_GITHUB}/comments/(\d+)", route):
             return self._edit(int(found[1]), body["body"])
+        if route == "GET /org/_apis/connectionData":
+            return {"authenticatedUser": {"id": "Bot"}}
         if query.get("api-version") != ["7.1"]:
             return None
         if route == f"GET {_AZURE}":
             return {"pullRequestId": 7, "description": self.description}
         if route == f"GET {_AZURE}/threads":
-            return {"value": [{"id": n, "comments": [{"id": 1, "content": text}]} for n, (_, text) in numbered]}
+            firsts = [{"id": 1, "author": {"id": by}, "content": text} for by, text in self.comments]
+            return {"value": [{"id": n, "comments": [first]} for n, first in enumerate(firsts)]}
         if route == f"POST {_AZURE}/threads":
             return self._add(body["comments"][0]["content"])
         if found := re.fullmatch(rf"PATCH {_AZURE}/threads/(\d+)/comments/1", route):

@@ -16,6 +16,14 @@ def test_the_base_and_the_description_are_found(shop, enter, system):
     assert (report["declared"], report["detected"]) == (["bronze.orders"], ["silver.orders"])
 
 
+def test_in_a_merge_queue_the_base_comes_from_the_event(shop, enter, monkeypatch, tmp_path):
+    enter("github")
+    monkeypatch.setenv("GITHUB_BASE_REF", "")
+    (tmp_path / "event.json").write_text('{"merge_group": {"base_ref": "refs/heads/release/1"}}')
+    outcome = shop.gate()
+    assert (outcome.code, outcome.json["base"]) == (1, "origin/release/1")
+
+
 def test_github_gets_annotations_and_a_summary(shop, enter, tmp_path):
     enter("github")
     last = shop.run("gate").out.splitlines()[-1]
@@ -80,8 +88,9 @@ def test_one_comment_is_kept_up_to_date(shop, pull_request, enter, system):
     assert "no verdict" in pull_request.comments[150][1]
 
 
-def test_a_persons_comment_is_never_taken_over(shop, pull_request, enter):
-    enter("github")
+@both_systems
+def test_a_persons_comment_is_never_taken_over(shop, pull_request, enter, system):
+    enter(system)
     pull_request.comments = [["User", f"{MARKER}\nmine"]]
     shop.write({"gate.md": "a long line\n" * 10_000})
     shop.run("gate", "comment", "gate.md")

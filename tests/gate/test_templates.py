@@ -14,21 +14,36 @@ from tests.gate.project import AMOUNT, GUID, REGISTRY
 
 ROOT = Path(__file__).parents[2]
 TEMPLATES = ROOT / "deploy/ci"
+WORKFLOW = yaml.safe_load((TEMPLATES / "github-actions.yml").read_text())
+both_systems = pytest.mark.parametrize("system", ["github", "azure"])
+
+
+def steps_of(system):
+    if system == "github":
+        return {step.get("name"): step for step in WORKFLOW["jobs"]["gate"]["steps"]}
+    *steps, optional, last = yaml.safe_load((TEMPLATES / "azure-pipelines.yml").read_text())["steps"]
+    [live] = optional.values()
+    return {step.get("displayName"): step for step in (*steps, *live, last)}
 
 
 def scripts(system):
-    if system == "github":
-        steps = yaml.safe_load((TEMPLATES / "github-actions.yml").read_text())["jobs"]["gate"]["steps"]
-        return {step["name"]: step["run"] for step in steps if "run" in step}
-    *steps, optional, last = yaml.safe_load((TEMPLATES / "azure-pipelines.yml").read_text())["steps"]
-    ((live,),) = optional.values()
-    bash = {step["displayName"]: step["bash"] for step in (*steps, last) if "bash" in step}
-    return bash | {live["displayName"]: live["inputs"]["inlineScript"]}
+    return {
+        name: script
+        for name, step in steps_of(system).items()
+        if (script := step.get("run") or step.get("bash") or step.get("inputs", {}).get("inlineScript"))
+    }
 
 
 def run(script, first_on_path=Path(sys.executable).parent):
     environment = os.environ | {"PATH": f"{first_on_path}{os.pathsep}{os.environ['PATH']}"}
     return subprocess.run(["bash", "-e", "-c", script], env=environment, capture_output=True, text=True)
+
+
+def in_place_of(program, script, folder):
+    (folder / "bin").mkdir()
+    (folder / "bin" / program).write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "bin" / program).chmod(0o755)
+    return folder / "bin"
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on the PATH; conda-forge has it")
@@ -37,18 +52,17 @@ def test_the_workflow_passes_actionlint():
     assert (done.returncode, done.stdout) == (0, "")
 
 
-@pytest.mark.parametrize("system", ["github", "azure"])
+@both_systems
 def test_the_gate_blocks_and_the_live_checks_only_warn(pull_request, enter, tmp_path, system):
     enter(system)
     steps = scripts(system)
     assert run(steps["Gate"]).returncode == 1
 
-    without_a_verdict = tmp_path / "bin/lakegate"
-    without_a_verdict.parent.mkdir()
-    without_a_verdict.write_text("#!/bin/sh\nexit 3\n")
-    without_a_verdict.chmod(0o755)
-    live = run(steps["Live checks"], without_a_verdict.parent)
-    assert (live.returncode, "warning" in live.stdout) == (0, True)
+    assert run(steps["Live checks"], in_place_of("lakegate", "exit 3", tmp_path)).returncode == 3
+    live = steps_of(system)["Live checks"]
+    assert live.get("continue-on-error") or live["continueOnError"]  # Azure shows that as a warning by itself.
+    reported = run(f"OUTCOME=failure\n{steps['Report the live checks']}")
+    assert (reported.returncode, "::warning::" in reported.stdout) == (0, system == "github")
 
     assert run(steps["Comment"]).returncode == 0
     ((_, comment),) = pull_request.comments
@@ -56,16 +70,58 @@ def test_the_gate_blocks_and_the_live_checks_only_warn(pull_request, enter, tmp_
     assert comment.endswith("The live checks gave no verdict. The log says why.")
 
 
-@pytest.mark.parametrize("system", ["github", "azure"])
+@both_systems
 def test_nothing_is_installed_until_a_source_is_named(monkeypatch, system):
     monkeypatch.delenv("LAKEGATE_SOURCE", raising=False)
     done = run(scripts(system)["Install Lakegate"])
     assert (done.returncode != 0, "git URL" in done.stderr) == (True, True)
 
 
-@pytest.mark.parametrize("system", ["github", "azure"])
+@both_systems
 def test_ci_pastes_nothing_into_a_script(system):
     assert not [script for script in scripts(system).values() if "${{" in script or "$(" in script]
+
+
+@both_systems
+def test_the_live_checks_get_the_signal_that_cancels_their_step_and_time_out_before_it(system, tmp_path, monkeypatch):
+    for name in ("RUNNER_TEMP", "AGENT_TEMPDIRECTORY"):
+        monkeypatch.setenv(name, str(tmp_path))
+    (tmp_path / "lakegate").mkdir()
+    step = steps_of(system)["Live checks"]
+    done = run(f"echo $$\n{scripts(system)['Live checks']}", in_place_of("lakegate", 'echo $$ "$@"', tmp_path))
+    process, *arguments = (tmp_path / "lakegate" / "live.md").read_text().split()
+    assert (process, "task" in step) == (done.stdout.strip(), False)
+    limit = step.get("timeout-minutes") or step["timeoutInMinutes"]
+    assert int(arguments[arguments.index("--timeout") + 1]) <= 60 * (limit - 5)
+
+
+@both_systems
+def test_the_token_of_a_private_source_goes_to_git_and_not_into_the_url(system, tmp_path, monkeypatch):
+    monkeypatch.setenv("LAKEGATE_SOURCE", source := "git+https://127.0.0.1/lakegate@v1")
+    monkeypatch.setenv("LAKEGATE_SOURCE_TOKEN", "t0ken $x")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    pip = 'echo "$@"; echo url=https://127.0.0.1 | GIT_TERMINAL_PROMPT=0 git credential fill'
+    said = run(scripts(system)["Install Lakegate"], in_place_of("python", pip, tmp_path)).stdout.splitlines()
+    assert (said[0], said[-1]) == (f"-m pip install {source}", "password=t0ken $x")
+
+
+def test_the_workflow_blocks_in_a_fork_and_in_a_merge_queue():
+    steps = steps_of("github")
+    assert "LAKEGATE_SOURCE" in WORKFLOW["env"]
+    assert "vars." not in str([WORKFLOW["env"], steps["Install Lakegate"], steps["Gate"]])
+    assert "merge_group" in WORKFLOW[True]  # YAML reads `on` as true.
+    assert "github.ref" in WORKFLOW["concurrency"]["group"]  # Or the entries of a queue would cancel each other.
+    assert "if" not in steps["Gate"]
+    assert all("event_name == 'pull_request'" in steps[name]["if"] for name in ("Live checks", "Comment"))
+
+
+def test_azure_needs_no_subscription_and_passes_on_what_signing_in_reads(monkeypatch):
+    step, names = steps_of("azure")["Find the identity"], ("CLIENT_ID", "TENANT_ID", "SERVICE_CONNECTION_ID")
+    assert (step["task"], step["inputs"]["allowNoSubscriptions"]) == ("AzureCLI@3", True)
+    for name in names:
+        monkeypatch.setenv(f"AZURESUBSCRIPTION_{name}", name.lower())
+    said = run(step["inputs"]["inlineScript"]).stdout.splitlines()
+    assert said == [f"##vso[task.setvariable variable=AZURE_{name}]{name.lower()}" for name in names]
 
 
 def test_the_pull_request_template_reads_as_it_looks():

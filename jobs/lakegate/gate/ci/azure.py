@@ -24,10 +24,19 @@ class _PullRequest(Struct):
     description: str | None = None
 
 
+class _Identity(Struct):
+    id: str = ""
+
+
+class _ConnectionData(Struct, rename="camel"):
+    authenticated_user: _Identity
+
+
 class _AzureComment(Struct, rename="camel"):
     id: int
     content: str | None = None
     is_deleted: bool = False
+    author: _Identity | None = None
 
 
 class _Thread(Struct):
@@ -66,9 +75,11 @@ class AzurePipelines:
     def keep_comment(self, body: str) -> None:
         if not self._is_in_azure_repos:
             raise UsageError("From Azure Pipelines, Lakegate comments only on pull requests in Azure Repos.")
+        # Anyone can type the marker, and a comment's author could later edit the verdict in it.
+        us = self._request("GET", "_apis/connectionData", _ConnectionData).authenticated_user
         for thread in self._call("GET", "/threads", _Threads).value:
             for comment in thread.comments[:1]:
-                if not comment.is_deleted and (comment.content or "").startswith(MARKER):
+                if comment.author == us and not comment.is_deleted and (comment.content or "").startswith(MARKER):
                     self._call("PATCH", f"/threads/{thread.id}/comments/{comment.id}", _AzureComment, {"content": body})
                     return
         # Closed, so that a policy which wants every comment resolved does not wait for this one.
@@ -82,6 +93,9 @@ class AzurePipelines:
     def _call(self, method: str, path: str, answer: type[Answer], body: Any = None) -> Answer:
         names = ("SYSTEM_TEAMPROJECT", "BUILD_REPOSITORY_ID", "SYSTEM_PULLREQUEST_PULLREQUESTID")
         project, repository, number = (quote(required(self.environment, name), safe="") for name in names)
-        collection = required(self.environment, "SYSTEM_COLLECTIONURI").rstrip("/")
-        url = f"{collection}/{project}/_apis/git/repositories/{repository}/pullRequests/{number}{path}?api-version=7.1"
+        pull_request = f"{project}/_apis/git/repositories/{repository}/pullRequests/{number}"
+        return self._request(method, f"{pull_request}{path}?api-version=7.1", answer, body)
+
+    def _request(self, method: str, path: str, answer: type[Answer], body: Any = None) -> Answer:
+        url = f"{required(self.environment, 'SYSTEM_COLLECTIONURI').rstrip('/')}/{path}"
         return call(method, url, required(self.environment, "SYSTEM_ACCESSTOKEN"), answer, _ADVICE, body)
