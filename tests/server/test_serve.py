@@ -20,6 +20,7 @@ from tests.services.processes import lakegate_server, wait_for
 
 __all__ = ["adf", "certificate", "site", "tenant"]
 DEPLOY = Path(__file__).parents[2] / "deploy"
+ACTIVITIES = {each["name"]: each for each in json.loads((DEPLOY / "adf" / "web-activities.json").read_text())}
 MINIMAL_CONTEXT = {"dag": SimpleNamespace(dag_id="load_orders"), "run_id": "minimal", "reason": "task_failure"}
 
 
@@ -31,9 +32,35 @@ def callback(monkeypatch):
 
 
 def web_activity_body(**pipeline):
-    activity = json.loads((DEPLOY / "adf" / "web-activities.json").read_text())[-1]["typeProperties"]
+    activity = ACTIVITIES["Tell Lakegate"]["typeProperties"]
     assert activity["url"].endswith(f"{EVENTS}/adf")
     return re.sub(r"@\{pipeline\(\)\.(\w+)\}", lambda match: pipeline[match[1]], activity["body"]["value"])
+
+
+def pipeline_result(failing):
+    """Data Factory's rule: a pipeline ends as its last activity does or, if that was skipped, as the one before it."""
+    last, result = "YOUR-LAST-ACTIVITY", "Failed" if "YOUR-LAST-ACTIVITY" in failing else "Succeeded"
+    for name, activity in ACTIVITIES.items():
+        [dependency] = activity["dependsOn"]
+        assert dependency["activity"] == last
+        if not {result, "Completed"} & set(dependency["dependencyConditions"]):
+            assert not [each for each in ACTIVITIES.values() if "Skipped" in str(each["dependsOn"])]
+            break
+        last, result = name, "Failed" if name in failing else "Succeeded"
+    return result
+
+
+@pytest.mark.parametrize(
+    ("failing", "result"),
+    [
+        ([], "Succeeded"),
+        (["Tell Lakegate"], "Succeeded"),
+        (["Read Lakegate secret", "Tell Lakegate"], "Succeeded"),
+        (["YOUR-LAST-ACTIVITY"], "Failed"),
+    ],
+)
+def test_with_the_web_activities_a_pipeline_fails_only_if_its_load_does(failing, result):
+    assert pipeline_result(failing) == result
 
 
 def test_the_callback_and_the_web_activity_are_received_and_no_secret_is_logged(site, adf, callback, monkeypatch):
