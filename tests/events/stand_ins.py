@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+from datetime import UTC, datetime, timedelta
 from email import message_from_bytes, policy
 from threading import Event
 
@@ -61,7 +62,12 @@ class Teams(Receiver):
         [attachment] = request.json["attachments"]
         assert request.json["type"] == "message"
         assert attachment["contentType"] == "application/vnd.microsoft.card.adaptive"
+        assert attachment["contentUrl"] is None
         assert attachment["content"]["type"] == "AdaptiveCard"
+
+    def switch_off(self):
+        message = "Could not execute workflow 'w' trigger 'manual' with state 'Disabled': trigger is not enabled."
+        self.go_down(Response(400, {"error": {"code": "WorkflowTriggerIsNotEnabled", "message": message}}))
 
     @property
     def alerts(self):
@@ -119,7 +125,15 @@ class AzureMonitor(Receiver):
 
     @property
     def records(self):
-        return [record for call in self.taken for record in call]
+        """As they are stored: a `TimeGenerated` that is over two days old becomes the time of receipt."""
+        now = datetime.now(UTC)
+        return [
+            record | {"TimeGenerated": now.isoformat()}
+            if now - datetime.fromisoformat(record["TimeGenerated"]) > timedelta(days=2)
+            else record
+            for call in self.taken
+            for record in call
+        ]
 
 
 class MailServer:
@@ -149,6 +163,22 @@ class MailServer:
         if "DATA" not in self.replies:
             self.mails.append((envelope.rcpt_tos, message_from_bytes(envelope.content, policy=policy.default)))
         return self.replies.get("DATA", "250 OK")
+
+
+class ExchangeOnline(MailServer):
+    """It takes a token for its one mailbox, and no password."""
+
+    def __init__(self, entra, mailbox, tls):
+        self._entra, self._mailbox = entra, mailbox
+        super().__init__(auth_required=True, tls_context=tls)
+
+    def _sign_in(self, *_):
+        return AuthResult(success=False, handled=False, message="535 5.7.139 Basic authentication is disabled.")
+
+    async def auth_XOAUTH2(self, server, _arguments):  # noqa: N802
+        given = re.fullmatch(r"user=(.+)\x01auth=Bearer (.+)\x01\x01", (await server.challenge_auth("")).decode())
+        is_valid = given[1] == self._mailbox and self._entra.accepts(given[2], "https://outlook.office365.com")
+        return AuthResult(success=is_valid, handled=False, message=None if is_valid else "535 5.7.3 Unsuccessful")
 
 
 def free_port():

@@ -145,3 +145,18 @@ def test_each_consumer_is_notified_once_of_what_concerns_it(tmp_path):
     brought_forward = Listener(tmp_path, routes, CHANGING % ("", "2027-01-05"))
     brought_forward.fingerprints = first.fingerprints
     assert [title[-10:] for _, title, _ in brought_forward.notices()] == ["2027-01-05"] * 2
+
+
+@pytest.mark.parametrize("events", ["routes: {default: a}", "routes: {default: a}, alert_on: [failed, warned]"])
+def test_a_batch_that_is_blocked_by_its_limit_names_the_rules_that_its_rows_broke(tmp_path, events):
+    owner, limit = Listener(tmp_path, events), verdict("max_quarantine", "failed", "4 of 5 rows would be rejected")
+
+    def lines(rule, **more):
+        broken = verdict(rule, "warned", "4 rows", bad_rows=4, **more)
+        found = owner.hear(published(owner.metadata, PASSED, broken, limit, rows_in=5, blocked=5))
+        return [(alert.type, *alert.lines) for _, alert in found]
+
+    blocked = ("failed", "max_quarantine (failed): 4 of 5 rows would be rejected")
+    assert lines("min:amount", on_fail="quarantine") == [(*blocked, "min:amount (bad rows): 4 rows")]
+    assert lines("min:amount", on_fail="quarantine") == []
+    assert lines("constraint:note") == [(*blocked, "constraint:note (bad rows): 4 rows")]

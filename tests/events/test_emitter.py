@@ -20,7 +20,8 @@ def project(tmp_path, monkeypatch):
     records = open_records(metadata, None, None)
     monkeypatch.setattr(emitter, "EvidenceStore", lambda *_: SimpleNamespace(session=None))
     monkeypatch.setattr(emitter, "DeliveryLog", lambda _, env: DeliveryLog(records, env))
-    lakehouse = SimpleNamespace(resolver=records.resolver)
+    files = SimpleNamespace(write=lambda *_: None, delete=lambda _: None, modification_times=lambda _: {})
+    lakehouse = SimpleNamespace(resolver=records.resolver, files=files, own_folder=str)
     around = emitter.RunEventEmitter(metadata, settings_of(metadata), "prod", lakehouse).around
     return SimpleNamespace(metadata=metadata, around=around, log=tmp_path / "all.jsonl")
 

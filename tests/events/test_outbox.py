@@ -10,13 +10,14 @@ from msgspec.structs import replace
 from lakegate.errors import LakegateError
 from lakegate.events import delivery_log, outbox
 from lakegate.events.alert import Alert
+from lakegate.events.alert_rules import alerts
 from lakegate.events.dispatcher import Dispatcher
 from lakegate.events.message import DeliveryState, EventDelivery
 from lakegate.evidence.access import open_records
 from lakegate.evidence.tables import EventRow
 from lakegate.quarantine import schema
 from lakegate.quarantine.schema import quarantine_name
-from tests.events.project import settings_of, write_project
+from tests.events.project import checked, settings_of, verdict, write_project
 from tests.fabric.stand_in.server import Response
 from tests.support import cli
 
@@ -180,3 +181,16 @@ def test_values_are_not_shown_without_an_audit_event(project):
     assert [(each["EventType"], each["Actor"], each["RowCount"]) for each in project.hook.taken] == [
         ("rows_shown", "operator", 1)
     ]
+
+
+def test_an_alert_that_was_refused_counts_as_told_for_only_a_day(project, monkeypatch):
+    def failing_check():
+        box = outbox.Outbox(project.dispatcher, project.delivery_log, project.warnings.append)
+        activity, state = checked(project.metadata, {"silver.orders": [verdict("a", "failed")]}), box.read_state()
+        box.deliver(list(alerts(activity, settings_of(project.metadata), state.fingerprints)), state)
+        return len(project.hook.taken), len(project.other.taken)
+
+    project.hook.fail("POST", Response(400))
+    assert [failing_check(), failing_check()] == [(0, 1), (0, 1)]
+    monkeypatch.setattr(delivery_log, "_REFUSED_ALERT_STANDS", timedelta())
+    assert [failing_check(), failing_check()] == [(1, 1), (1, 1)]

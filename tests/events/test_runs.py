@@ -1,7 +1,9 @@
 """Real runs, with every kind of sink at once."""
 
 import json
+import os
 import re
+import time
 from pathlib import Path
 from types import SimpleNamespace
 from uuid import uuid4
@@ -9,6 +11,8 @@ from uuid import uuid4
 import pytest
 
 import lakegate
+from lakegate.events.emitter import RunEventEmitter
+from lakegate.events.open_runs import OpenRuns
 from lakegate.evidence.store import EvidenceStore
 from lakegate.evidence.tables import EventRow
 from lakegate.results import ParentRun
@@ -258,3 +262,50 @@ def test_a_table_in_the_catalog_is_named_by_its_path(sandbox):
     events = [json.loads(line) for line in (sandbox.folder / "ol.jsonl").read_text().splitlines()]
     assert [(each["namespace"], each["name"]) for each in events[1]["inputs"]] == [("file", str(sandbox.path("t")))]
     assert_valid(events)
+
+
+def test_a_later_run_sends_the_audit_events_of_runs_that_were_killed(sandbox, monkeypatch, caplog):
+    registry = "t: {columns: {id: {min: 0, on_fail: quarantine}}}\nother: {min_rows: 1}"
+    lake, log = (
+        connect(sandbox, "{sinks: {it: {file: audit.jsonl}}, audit: it}", registry),
+        sandbox.folder / "audit.jsonl",
+    )
+    open_runs = sandbox.root / "Files" / "lakegate" / "open_runs"
+    sandbox.write("other", sandbox.frame("id", "(1)").limit(0))
+
+    def taken():
+        events = [json.loads(line) for line in log.read_text().splitlines()]
+        log.unlink()
+        left_out = ("TimeGenerated", "EventTime")
+        return {each["EventId"]: {key: each[key] for key in each if key not in left_out} for each in events}
+
+    def die(*_, **__):
+        raise KeyboardInterrupt
+
+    # Their files stay, as if each were killed just before it sent its events. Those are then known, to compare with.
+    with monkeypatch.context() as patch:
+        patch.setattr(OpenRuns, "close", lambda *_: None)
+        lake.check("other", quarantine=False)
+        lake.publish(sandbox.frame("id", "(1), (-1)"), "t", "append", batch_id="b1")
+        lake.discard("t", reason="a test order", by="ops")
+        expected = taken()
+        patch.setattr(RunEventEmitter, "_end", lambda *_: None)
+        patch.setattr("lakegate.lake.check_tables", die)
+        with pytest.raises(KeyboardInterrupt):
+            lake.check("other")
+    lake.record_failure("While they may still be running.")
+    assert not taken().keys() & expected.keys()
+
+    for file in open_runs.glob("*/*"):
+        os.utime(file, (time.time() - 600,) * 2)
+    lake.record_failure("Ten minutes later.")
+    found = taken()
+    assert {"check_failed", "rows_held", "rows_discarded"} < {each["EventType"] for each in expected.values()}
+    for event_id, event in expected.items():
+        summary = {"Detail": None} if event["EventType"] == "run_ended" else {}
+        assert found.pop(event_id) | summary == event | summary
+    assert [(each["Status"], each["Detail"]) for each in found.values() if each["EventType"] == "run_ended"] == [
+        ("error", "Its process ended before it recorded an outcome."),
+        ("error", "Ten minutes later."),
+    ]
+    assert (list(open_runs.glob("*/*")), "Lakegate:" in caplog.text) == ([], False)

@@ -6,6 +6,7 @@ from pkgutil import iter_modules
 
 import msgspec
 import pytest
+import yaml
 
 import lakegate
 from lakegate.config.events import Sink
@@ -62,7 +63,7 @@ def test_lint(events, code, words):
 
 
 def test_the_example_loads_and_travels_to_fabric():
-    [example] = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
+    example, _ = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
     payload = Payload(files={"table_registry.yml": "t: {min_rows: 1}", "lakegate.yml": example})
     assert read_metadata(payload)[1] == []
     spec = JobSpec(environment=load_metadata(payload).settings.environments["prod"])
@@ -85,3 +86,9 @@ def test_the_columns_of_the_audit_log_are_listed_with_their_types():
 def test_the_commands_on_the_page_are_understood(command, tmp_path):
     result = cli.lakegate(*shlex.split(command), "--contracts", tmp_path / "none")
     assert "There is no contracts folder" in result.stderr
+
+
+def test_the_example_for_exchange_online_loads(tmp_path):
+    _, example = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
+    metadata = write_project(tmp_path, str({"sinks": {"it": yaml.safe_load(example)}, "routes": {"default": "it"}}))
+    assert settings_of(metadata).sinks["it"].email.client_secret.vault == "kv-data"

@@ -1,15 +1,28 @@
 import json
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from lakegate.errors import LakegateError
 from lakegate.events.alert import Alert
 from lakegate.events.audit import AuditRecord
 from lakegate.events.lineage.runs import lineage_start
 from lakegate.events.message import DeliveryState, addressed
 from tests.events.project import dispatcher_for, published, write_project
-from tests.events.stand_ins import KEY, PASSWORD, TOKEN, AzureMonitor, MailServer, Marquez, Receiver, Slack, Teams
+from tests.events.stand_ins import (
+    KEY,
+    PASSWORD,
+    TOKEN,
+    AzureMonitor,
+    ExchangeOnline,
+    MailServer,
+    Marquez,
+    Receiver,
+    Slack,
+    Teams,
+)
 from tests.fabric.stand_in.entra import CLIENT_ID, CLIENT_SECRET, TENANT_ID
 from tests.fabric.stand_in.server import HANG_UP, Response
 
@@ -98,6 +111,14 @@ def test_one_refused_alert_does_not_take_its_batch_with_it(serve, tmp_path):
     assert ([state for state, _ in outcomes], slack.titles) == ([DeliveryState.REFUSED, DeliveryState.SENT], ["good"])
 
 
+def test_an_alert_waits_for_a_workflow_that_is_switched_off(serve, tmp_path):
+    teams, dispatcher = serve(Teams(), "HOOK"), dispatcher_for(tmp_path, "{teams: env:HOOK}")
+    teams.switch_off()
+    assert send(dispatcher, Alert(title="t")) == [
+        (DeliveryState.PENDING, "The sink answered 400 WorkflowTriggerIsNotEnabled.")
+    ]
+
+
 def test_text_stays_text_in_chat(serve, tmp_path):
     slack, teams = serve(Slack(), "SLACK"), serve(Teams(), "TEAMS")
     text = "<!channel> [sign in](https://example.com) *now* & <at>all</at>"
@@ -168,7 +189,15 @@ def test_azure_monitor_takes_megabytes_in_calls_of_one(monitor, tmp_path):
         (DeliveryState.SENT, None)
     }
     assert [record["RowCount"] for record in monitor.records] == list(range(2000))
-    assert len(monitor.requests) == 3
+    assert len(monitor.requests) == 4
+
+
+def test_a_record_that_reaches_azure_monitor_days_late_keeps_its_own_time(monitor, tmp_path):
+    then = datetime.now(UTC) - timedelta(days=3)
+    late = AuditRecord(time_generated=then, event_type="test", actor="operator", environment="prod", operation="test")
+    send_events(monitor_dispatcher(tmp_path, monitor), [late.event()])
+    [stored] = monitor.records
+    assert datetime.fromisoformat(stored["EventTime"]) == then != datetime.fromisoformat(stored["TimeGenerated"])
 
 
 def test_azure_monitor_with_a_principal_of_its_own(monitor, tmp_path, monkeypatch):
@@ -209,6 +238,30 @@ def test_mail_is_encrypted_and_signed_in(serve, certificate, tmp_path, monkeypat
     monkeypatch.setenv("PASSWORD", PASSWORD)
     assert send(dispatcher, to("a@example.com")) == [(DeliveryState.SENT, None)]
     assert "größer" in server.mails[0][1].get_content()
+
+
+@pytest.mark.filterwarnings("ignore:Session.login_data")
+def test_exchange_online_takes_a_service_principal_in_place_of_a_password(
+    serve, tenant, certificate, tmp_path, monkeypatch
+):
+    server = serve(ExchangeOnline(tenant.entra, "lakegate@example.com", certificate.tls))
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate.path))
+    monkeypatch.setenv("SECRET", CLIENT_SECRET)
+    principal = f"tenant_id: {TENANT_ID}, client_id: {CLIENT_ID}, client_secret: env:SECRET"
+    with_password, as_another, signed_in = (
+        send(mail_dispatcher(tmp_path, server, keys), to("a@example.com"))[0]
+        for keys in ("password: env:SECRET", f"{principal}, username: other@example.com", principal)
+    )
+    assert "535 5.7.139. If it takes no passwords, give the sink a client_secret." in with_password[1]
+    assert as_another == (DeliveryState.PENDING, "The mail server answered 535 5.7.3.")
+    assert (signed_in, len(server.mails)) == ((DeliveryState.SENT, None), 1)
+    for keys, problem in (
+        (f"{principal}, security: none", "token in the clear"),
+        (f"{principal}, password: env:SECRET", "not both"),
+        ("client_secret: env:SECRET", "needs all of tenant_id"),
+    ):
+        with pytest.raises(LakegateError, match=problem):
+            mail_dispatcher(tmp_path, server, keys)
 
 
 def test_a_password_is_not_sent_to_a_server_without_starttls(serve, tmp_path, monkeypatch):

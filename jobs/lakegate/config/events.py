@@ -23,6 +23,17 @@ class SinkSettings(MetadataModel, frozen=True, kw_only=True):
         return iter(())
 
 
+class PrincipalSettings(SinkSettings, frozen=True, kw_only=True):
+    tenant_id: Annotated[str | None, "With client_id and client_secret: the service principal that sends."] = None
+    client_id: str | None = None
+    client_secret: Secret | None = None
+
+    def problems(self) -> Iterator[str]:
+        principal = (self.tenant_id, self.client_id, self.client_secret)
+        if any(principal) and not all(principal):
+            yield "needs all of tenant_id, client_id and client_secret, or none"
+
+
 class Webhook(SinkSettings, frozen=True, kw_only=True):
     url: Annotated[Secret, "Names the URL, which often holds a key."]
     token: Annotated[Secret | None, "Names a bearer token."] = None
@@ -34,7 +45,7 @@ class Security(StrEnum):
     NONE = "none"
 
 
-class Email(SinkSettings, frozen=True, kw_only=True):
+class Email(PrincipalSettings, frozen=True, kw_only=True):
     host: Annotated[str, "An SMTP server."]
     port: Annotated[Count | None, "587, 465 or 25 by default, as `security` implies."] = None
     security: Annotated[Security, "`none` is for a relay that needs no password."] = Security.STARTTLS
@@ -44,11 +55,14 @@ class Email(SinkSettings, frozen=True, kw_only=True):
     to: Annotated[tuple[str, ...], "By default, the owner's or the consumer's own address."] = ()
 
     def problems(self) -> Iterator[str]:
+        yield from super().problems()
         if any(len(addresses_in([text])) != 1 for text in (self.sender, *self.to)):
             yield "needs one e-mail address in from, and one in each item of to"
-        if self.password and self.security is Security.NONE:
-            yield "would send its password in the clear. Use starttls or tls"
-        if self.username and not self.password:
+        if self.password and self.client_secret:
+            yield "needs either a password or a client_secret, not both"
+        if (self.password or self.client_secret) and self.security is Security.NONE:
+            yield f"would send its {'password' if self.password else 'token'} in the clear. Use starttls or tls"
+        if self.username and not (self.password or self.client_secret):
             yield "has a username, and no password"
         if self.port is not None and not 0 < self.port < 65536:
             yield "needs a port from 1 to 65535"
@@ -63,18 +77,13 @@ class OpenLineage(SinkSettings, frozen=True, kw_only=True):
         return _url_problems(self.url)
 
 
-class AzureMonitor(SinkSettings, frozen=True, kw_only=True):
+class AzureMonitor(PrincipalSettings, frozen=True, kw_only=True):
     endpoint: Annotated[str, "The logs ingestion endpoint of the data collection rule."]
     rule: Annotated[str, "The rule's immutable id, which starts with dcr-."]
     stream: Annotated[str, "The rule's input stream."] = "Custom-LakegateAudit"
-    tenant_id: Annotated[str | None, "With client_id and client_secret: the service principal that sends."] = None
-    client_id: str | None = None
-    client_secret: Secret | None = None
 
     def problems(self) -> Iterator[str]:
-        principal = (self.tenant_id, self.client_id, self.client_secret)
-        if any(principal) and not all(principal):
-            yield "needs all of tenant_id, client_id and client_secret, or none"
+        yield from super().problems()
         yield from _url_problems(self.endpoint)
 
 

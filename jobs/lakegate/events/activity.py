@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -27,6 +28,8 @@ class Activity:
     result: Run | Receipt | Disposal | None = None
     raised: type[BaseException] | None = None
     """Only the type is kept, because an error's text can quote the caller's code and its values."""
+    ended_at: datetime | None = None
+    """Set if the events are built long after the run, from the evidence."""
 
     def end_with(self, error: BaseException) -> None:
         if isinstance(error, PublicationBlocked):

@@ -12,6 +12,7 @@ from lakegate.events.dedup_key import LastFingerprints, dedup_key
 from lakegate.events.message import Message, derived_id
 from lakegate.reports.run_summary import outcome
 from lakegate.results import CheckResult, Status, TableResult
+from lakegate.results.receipt import rejects_rows
 from lakegate.wording import counted
 
 _CAUSES = {Status.ERROR: AlertCause.ERROR, Status.FAILED: AlertCause.FAILED, Status.WARNED: AlertCause.WARNED}
@@ -35,6 +36,10 @@ def alerts(activity: Activity, settings: Events, fingerprints: LastFingerprints)
         failures = [(check, kind) for check in checks if (kind := _cause(check, activity)) in settings.alert_on]
         if not failures and subject.result.status.blocks:
             continue  # `alert_on` leaves this failure out, but it is not a recovery.
+        # The limit that blocks a batch says how many rows are bad, and only these checks say why.
+        if activity.receipt and subject.result.status.blocks:
+            listed = [check for check, _ in failures]
+            failures += [(check, AlertCause.HELD) for check in checks if rejects_rows(check) and check not in listed]
         alert = _alert(activity, subject, failures)
         key = dedup_key(activity.run.environment, *subject.key)
         # Row counts are left out: they differ from run to run, and do not make it a new failure.
@@ -68,8 +73,8 @@ def _subjects(activity: Activity) -> Iterator[_Subject]:
 
 
 def _cause(check: CheckResult, activity: Activity) -> AlertCause | None:
-    holds_rows = activity.receipt and activity.receipt.rejected and check.on_fail == "quarantine" and check.bad_rows
-    return AlertCause.HELD if holds_rows and check.status is Status.WARNED else _CAUSES.get(check.status)
+    holds_rows = activity.receipt and activity.receipt.rejected and rejects_rows(check)
+    return AlertCause.HELD if holds_rows else _CAUSES.get(check.status)
 
 
 def _alert(activity: Activity, subject: _Subject, failures: Sequence[tuple[CheckResult, AlertCause]]) -> Alert:

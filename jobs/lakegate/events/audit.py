@@ -6,10 +6,11 @@ from typing import Any
 from uuid import uuid4
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from lakegate.events.activity import Activity
 from lakegate.events.alert import truncate
-from lakegate.events.message import Event, EventKind, as_json
+from lakegate.events.message import Event, EventKind, as_json, derived_id
 from lakegate.results import Status
 from lakegate.results.receipt import Disposal
 from lakegate.version import __version__
@@ -40,6 +41,8 @@ class AuditRecord(Struct, frozen=True, kw_only=True, rename="pascal"):
     detail: str | None = None
     code_version: str | None = None
     lakegate_version: str = __version__
+    event_time: datetime | None = None
+    """`event` sets it to `time_generated`, which Azure replaces in a record that arrives over two days late."""
 
     def event(self) -> Event:
         return Event(
@@ -50,12 +53,12 @@ class AuditRecord(Struct, frozen=True, kw_only=True, rename="pascal"):
             run_id=self.run_id,
             table_name=self.table_name,
             summary=" ".join(filter(None, (self.operation, self.table_name, self.check_name))),
-            body=as_json(self),
+            body=as_json(replace(self, event_time=self.time_generated)),
         )
 
 
 def audit_start(activity: Activity) -> list[Event]:
-    return [_event(activity, "run_started")]
+    return [_event(activity, "run_started", time_generated=activity.run.started_at)]
 
 
 def audit_end(activity: Activity) -> list[Event]:
@@ -65,6 +68,11 @@ def audit_end(activity: Activity) -> list[Event]:
         *_of_rows(activity),
         _event(activity, "run_ended", detail, status=activity.status),
     ]
+
+
+def audit_killed(activity: Activity) -> list[Event]:
+    """The end of a run whose process died before it had recorded an outcome."""
+    return [_event(activity, "run_ended", "Its process ended before it recorded an outcome.", status=Status.ERROR)]
 
 
 def rows_shown_event(
@@ -118,7 +126,11 @@ def _event(activity: Activity, event_type: str, detail: str | None = None, **own
     run, table = activity.run, activity.table
     if table:
         own = {"table_name": table, "contract_version": activity.contracts[table].version} | own
+    own.setdefault("time_generated", activity.ended_at or datetime.now(UTC))
+    subject = (own["table_name"], own["check_name"], detail) if "check_name" in own else ()
     return AuditRecord(
+        # The same when a later run sends it for a process that was killed.
+        event_id=derived_id(run.run_id, run.started_at, event_type, *subject),
         event_type=event_type,
         actor=activity.by,
         environment=run.environment,

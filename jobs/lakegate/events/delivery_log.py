@@ -1,13 +1,13 @@
 """The outbox's storage in the evidence table `lakegate_events`, with one row for each step of a delivery."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from msgspec import convert
 from msgspec.structs import asdict
 
-from lakegate.events.message import DeliveryState, Event, EventDelivery, Message
+from lakegate.events.message import DeliveryState, Event, EventDelivery, EventKind, Message
 from lakegate.events.outbox import OutboxState
 from lakegate.evidence.base import EvidenceTables
 from lakegate.evidence.tables import EventRow
@@ -15,6 +15,8 @@ from lakegate.lakehouse.quoting import all_of
 
 MAX_PENDING_PER_SINK = 500
 """The most pending events that a run reads for one sink, so that a long outage does not slow every run."""
+_REFUSED_ALERT_STANDS = timedelta(days=1)
+"""Then the next run alerts again. Not at once, since a mail that one address refused has reached the others."""
 
 
 class DeliveryLog:
@@ -46,7 +48,7 @@ class DeliveryLog:
         undelivered = [row for row in pending if row["place"] <= MAX_PENDING_PER_SINK]
         return OutboxState(
             undelivered=sorted(map(_delivery, undelivered), key=lambda each: each.message.event.occurred_at),
-            fingerprints={(row["subject"], row["sink"]): row["fingerprint"] for row in rows if row["age"] == 1},
+            fingerprints={(row["subject"], row["sink"]): _fingerprint(row) for row in rows if row["age"] == 1},
             backlogged_sinks={row["sink"] for row in pending if row["place"] > MAX_PENDING_PER_SINK},
         )
 
@@ -74,6 +76,14 @@ class DeliveryLog:
 
     def _query(self, sql: str) -> list[dict[str, Any]]:
         return self._evidence.query(EventRow, sql, in_one_task=True)
+
+
+def _fingerprint(row: dict[str, Any]) -> str | None:
+    """For an alert that nobody was told of, it is one that matches neither the failure nor its recovery."""
+    is_refused = (row["kind"], row["state"]) == (EventKind.ALERT, DeliveryState.REFUSED)
+    is_forgotten = is_refused and row["recorded_at"] < datetime.now(UTC) - _REFUSED_ALERT_STANDS
+    fingerprint: str | None = row["fingerprint"]
+    return DeliveryState.REFUSED if fingerprint and is_forgotten else fingerprint
 
 
 def _delivery(row: dict[str, Any]) -> EventDelivery:

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
+from itertools import chain
 
 from lakegate.config.events import Events
 from lakegate.contracts import Metadata
@@ -12,11 +13,13 @@ from lakegate.events.alert_rules import alerts
 from lakegate.events.audit import audit_end, audit_start
 from lakegate.events.delivery_log import DeliveryLog
 from lakegate.events.dispatcher import Dispatcher, DispatchInProgress
+from lakegate.events.killed_runs import events_of_killed_run
 from lakegate.events.lineage.datasets import Datasets
 from lakegate.events.lineage.locations import DatasetLocations
 from lakegate.events.lineage.runs import lineage_end, lineage_start, namespace_of
-from lakegate.events.message import Event, Message, addressed
+from lakegate.events.message import Event, EventKind, Message, addressed
 from lakegate.events.notices import notices
+from lakegate.events.open_runs import OpenRuns
 from lakegate.events.outbox import Outbox
 from lakegate.evidence.store import EvidenceStore
 from lakegate.lakehouse.lakehouse import Lakehouse
@@ -43,17 +46,21 @@ class RunEventEmitter:
         if dry_run or activity.run.trigger == PULL_REQUEST or not self._settings.is_in_use:
             yield activity
             return
-        started = None
-        with _errors_as_warnings():
-            started = self._dispatcher.start(self._at_start(activity))
-        try:
-            yield activity
-        except BaseException as error:
-            activity.end_with(error)
-            raise
-        finally:
+        started = open_run = None
+        with ExitStack() as stack:
             with _errors_as_warnings():
-                self._end(activity, started)
+                started = self._dispatcher.start(self._at_start(activity))
+            if self._audit:
+                with _errors_as_warnings("The start of this run could not be noted for its audit events"):
+                    open_run = stack.enter_context(self._open_runs().keep_open(activity))
+            try:
+                yield activity
+            except BaseException as error:
+                activity.end_with(error)
+                raise
+            finally:
+                with _errors_as_warnings():
+                    self._end(activity, started, open_run)
 
     def audit(self, event: Event) -> None:
         """Send an audit event that belongs to no run."""
@@ -65,7 +72,7 @@ class RunEventEmitter:
         lineage = lineage_start(activity, self._settings) if self._lineage else []
         return addressed(audit_start(activity), self._audit) + addressed(lineage, self._lineage)
 
-    def _end(self, activity: Activity, started: DispatchInProgress | None) -> None:
+    def _end(self, activity: Activity, started: DispatchInProgress | None, open_run: str | None) -> None:
         settings, evidence = self._settings, self._evidence()
         outbox = self._outbox(evidence)
         state = outbox.read_state()
@@ -73,10 +80,27 @@ class RunEventEmitter:
         messages = list(alerts(activity, settings, fingerprints))
         if state:
             messages += notices(activity.contracts, self._env, settings, fingerprints, datetime.now(UTC).date())
-        messages += addressed(audit_end(activity), self._audit)
+        killed = self._killed_runs(evidence) if open_run else {}
+        messages += addressed([*chain(*killed.values()), *audit_end(activity)], self._audit)
         if self._lineage:
             messages += addressed(lineage_end(activity, settings, self._datasets(evidence)), self._lineage)
-        outbox.deliver(messages, state, after=started)
+        deliveries = outbox.deliver(messages, state, after=started)
+        if open_run and not any(
+            outbox.is_lost(each) for each in deliveries if each.message.event.kind is EventKind.AUDIT
+        ):
+            for name in (open_run, *killed):
+                self._open_runs().close(name)
+
+    def _killed_runs(self, evidence: EvidenceStore) -> dict[str, list[Event]]:
+        found = {}
+        with _errors_as_warnings("The audit events of a run that was killed could not be rebuilt"):
+            for name, activity in self._open_runs().abandoned():
+                if events := events_of_killed_run(activity, evidence):
+                    found[name] = events
+        return found
+
+    def _open_runs(self) -> OpenRuns:
+        return OpenRuns(self._lakehouse, self._env)
 
     def _datasets(self, evidence: EvidenceStore) -> Datasets:
         contracts = self._metadata.contracts
@@ -95,8 +119,8 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def _errors_as_warnings() -> Iterator[None]:
+def _errors_as_warnings(what: str = "The events of this run could not be sent") -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        warn(f"The events of this run could not be sent ({type(error).__name__}).")
+        warn(f"{what} ({type(error).__name__}).")

@@ -8,8 +8,9 @@ from lakegate.config.events import AzureMonitor
 from lakegate.events.message import Message
 from lakegate.events.sinks import Sender, SinkContext, SinkUnavailable, batches_up_to
 from lakegate.events.sinks.http import HttpEndpoint
+from lakegate.events.sinks.principal import principal_tokens
 from lakegate.fabric.client.hosts import secure_url
-from lakegate.fabric.client.sign_in import entra, own_identity
+from lakegate.fabric.client.sign_in import own_identity
 from lakegate.fabric.client.tokens import MONITOR, Tokens
 
 _MAX_BYTES = 950_000
@@ -36,9 +37,8 @@ def open_sink(settings: AzureMonitor, context: SinkContext) -> Sender:
 
 
 def _tokens(settings: AzureMonitor, context: SinkContext) -> Tokens:
-    if settings.client_secret:
-        secret = context.secrets.reveal(settings.client_secret)
-        return Tokens("secret", entra.service_principal(secret, settings.tenant_id, settings.client_id))
+    if tokens := principal_tokens(settings, context):
+        return tokens
     if (tokens := own_identity()).method == "notebook":
         raise SinkUnavailable("A notebook has no token for Azure Monitor. Give tenant_id, client_id and client_secret.")
     return tokens

@@ -14,9 +14,14 @@ from lakegate.config.events import Email, Security, addresses_in
 from lakegate.events.alert import Alert
 from lakegate.events.message import Message, derived_id
 from lakegate.events.sinks import EventRefused, Sender, SinkContext, SinkUnavailable, batches_up_to
+from lakegate.events.sinks.principal import principal_tokens
+from lakegate.fabric.client.tokens import Tokens
 
+EXCHANGE = "https://outlook.office365.com"
 _PORTS = {Security.STARTTLS: 587, Security.TLS: 465, Security.NONE: 25}
 _MAX_ALERTS = 50
+_NO_PASSWORDS = (" 5.7.30", " 5.7.139")
+"""What Exchange Online answers once it has turned password sign-in off."""
 _STATUS = re.compile(rb"[245]\.\d{1,3}\.\d{1,3}\b")
 
 
@@ -24,6 +29,7 @@ _STATUS = re.compile(rb"[245]\.\d{1,3}\.\d{1,3}\b")
 class Mailer(Sender):
     settings: Email
     password: str | None = field(repr=False)
+    tokens: Tokens | None
 
     def batches(self, messages: Sequence[Message]) -> Iterable[list[Message]]:
         by_addresses: dict[tuple[str, ...], list[Message]] = {}
@@ -48,6 +54,8 @@ class Mailer(Sender):
         except smtplib.SMTPResponseException as error:
             is_about_the_mail = isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500
             answer = _answer(error.smtp_code, error.smtp_error)
+            if self.password and answer.endswith(_NO_PASSWORDS):
+                raise SinkUnavailable(f"{answer}. If it takes no passwords, give the sink a client_secret.") from None
             raise (EventRefused if is_about_the_mail else SinkUnavailable)(f"{answer}.") from None
         except smtplib.SMTPNotSupportedError:
             raise SinkUnavailable("The mail server does not offer STARTTLS, or does not take a password.") from None
@@ -66,8 +74,14 @@ class Mailer(Sender):
     def _start_session(self, server: smtplib.SMTP) -> None:
         if self.settings.security is Security.STARTTLS:
             server.starttls(context=ssl.create_default_context())
+        user = self.settings.username or addresses_in([self.settings.sender])[0]
         if self.password:
-            server.login(self.settings.username or addresses_in([self.settings.sender])[0], self.password)
+            server.login(user, self.password)
+        elif self.tokens:
+            proof = f"user={user}\1auth=Bearer {self.tokens.get(EXCHANGE)}\1\1"
+            server.ehlo()
+            # A challenge that is not empty is an error, which the server completes after an empty answer.
+            server.auth("XOAUTH2", lambda challenge=None: "" if challenge else proof, initial_response_ok=False)
 
     def _mail(self, batch: list[Message], addresses: tuple[str, ...]) -> EmailMessage:
         alerts = [Alert.from_message(message) for message in batch]
@@ -84,7 +98,8 @@ class Mailer(Sender):
 
 
 def open_sink(settings: Email, context: SinkContext) -> Sender:
-    return Mailer(settings, context.secrets.reveal(settings.password) if settings.password else None)
+    password = context.secrets.reveal(settings.password) if settings.password else None
+    return Mailer(settings, password, principal_tokens(settings, context))
 
 
 def _text(alert: Alert) -> str:

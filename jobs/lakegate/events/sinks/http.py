@@ -52,7 +52,8 @@ class HttpEndpoint:
         code = found and (found[1] or found[2])
         is_safe = code and code not in f"{self.url} {self.token}"
         answer = f"The sink answered {reply.code}{f' {code}' if is_safe else ''}."
-        if reply.code in _BODY_REFUSED:
+        # A Teams workflow or a Logic App answers 400 while it is switched off, and takes the same event later.
+        if reply.code in _BODY_REFUSED and not (code or "").startswith("Workflow"):
             return EventRefused(answer)
         wait = reply.headers.get("Retry-After", "")
         return SinkUnavailable(

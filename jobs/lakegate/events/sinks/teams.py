@@ -25,7 +25,7 @@ class Teams(Sender):
     def send(self, batch: list[Message], timeout: float) -> None:
         body = [_container(message) for message in batch]
         card = {"type": "AdaptiveCard", "version": "1.4", "msteams": {"width": "Full"}, "body": body}
-        attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
+        attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "contentUrl": None, "content": card}
         self.endpoint.post(as_json({"type": "message", "attachments": [attachment]}), timeout)
 
 
