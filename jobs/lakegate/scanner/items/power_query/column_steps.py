@@ -108,10 +108,10 @@ def replace_error_values(call: Call) -> Relation:
 
 def split_column(call: Call) -> Relation:
     source, count = call.text(1), call.arg(3)
-    is_counted = isinstance(count, float) and 0 < count <= MAX_COLUMNS
-    names = (
-        [f"{source}.{n + 1}" for n in range(int(count))] if isinstance(count, float) and is_counted else call.names(3)
-    )
+    if isinstance(count, float) and 0 < count <= MAX_COLUMNS:
+        names = [f"{source}.{n + 1}" for n in range(int(count))]
+    else:
+        names = call.names(3)
     splitter = call.evaluator.computed(call.name, [call.arg(2)], call.at).expr
     parts = (
         named(call, name, Computed((call.ref(source), splitter), text=f"part {n}")) for n, name in enumerate(names)
