@@ -14,6 +14,7 @@ from lakegate.contracts import Payload, load_metadata, read_metadata
 from lakegate.events import sinks
 from lakegate.events.audit import AuditRecord
 from lakegate.fabric.job_spec import JobSpec
+from tests.events.project import settings_of, write_project
 from tests.support import cli
 
 PAGE = (Path(__file__).parents[2] / "docs" / "events.md").read_text(encoding="utf-8")
