@@ -74,7 +74,8 @@ def list_events(
 def send(sink: str | None, refused: bool, wait: int, contracts: Path, env: str | None, output_format: str) -> None:
     """Send the undelivered events.
 
-    It also sends the change notices that are due. Exits 3 if any event did not arrive.
+    It also sends the change notices that are due, and an alert if scheduled checks have stopped.
+    Exits 3 if any event did not arrive.
 
     \b
     Example:

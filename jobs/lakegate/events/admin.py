@@ -16,6 +16,7 @@ from lakegate.events.audit import AuditRecord
 from lakegate.events.delivery_log import DeliveryLog
 from lakegate.events.dispatcher import Dispatcher
 from lakegate.events.message import DeliveryState, Event, EventDelivery, Message, addressed
+from lakegate.events.missed_schedule import schedule_alerts
 from lakegate.events.notices import notices
 from lakegate.events.outbox import Outbox, OutboxState
 from lakegate.evidence.access import open_records
@@ -63,10 +64,11 @@ class EventAdmin:
         return self._delivery_log.deliveries(states, sink, limit)
 
     def send(self, sink: str | None, refused_too: bool) -> list[EventDelivery]:
-        """Send every undelivered event, and the change notices that are due."""
+        """Send every undelivered event, the change notices that are due, and an alert if the schedule has stopped."""
         undelivered = self.deliveries(UNDELIVERED if refused_too else [DeliveryState.PENDING], sink)[::-1]
-        fingerprints, today = self._delivery_log.read_state().fingerprints, datetime.now(UTC).date()
-        due = notices(self._metadata.contracts, self._env, self._settings, fingerprints, today)
+        fingerprints, now = self._delivery_log.read_state().fingerprints, datetime.now(UTC)
+        due = list(notices(self._metadata.contracts, self._env, self._settings, fingerprints, now.date()))
+        due += schedule_alerts(self._metadata, self._env, self._settings, self._records(), fingerprints, now)
         wanted = [each for each in due if not sink or each.sink.lower() == sink.lower()]
         return self._outbox().deliver(wanted, OutboxState(undelivered))
 

@@ -18,6 +18,7 @@ from lakegate.events.lineage.datasets import Datasets
 from lakegate.events.lineage.locations import DatasetLocations
 from lakegate.events.lineage.runs import lineage_end, lineage_start, namespace_of
 from lakegate.events.message import Event, EventKind, Message, addressed
+from lakegate.events.missed_schedule import schedule_alerts
 from lakegate.events.notices import notices
 from lakegate.events.open_runs import OpenRuns
 from lakegate.events.outbox import Outbox
@@ -80,6 +81,9 @@ class RunEventEmitter:
         messages = list(alerts(activity, settings, fingerprints))
         if state:
             messages += notices(activity.contracts, self._env, settings, fingerprints, datetime.now(UTC).date())
+            with _errors_as_warnings("Whether the schedule has stopped could not be told"):
+                now = datetime.now(UTC)
+                messages += schedule_alerts(self._metadata, self._env, settings, evidence, fingerprints, now)
         killed = self._killed_runs(evidence) if open_run else {}
         messages += addressed([*chain(*killed.values()), *audit_end(activity)], self._audit)
         if self._lineage:
