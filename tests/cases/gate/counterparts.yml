@@ -33,6 +33,38 @@ a column that a new input may have:
   base: *open
   change: {load: ['withColumn("toll", col("fee") * 2)', 'join(spark.table("tolls"), "vessel")']}
   findings: [warning unresolved calls]
+a file is read without its schema:
+  base: {<<: *open, load: 'spark.read.schema("toll int").csv("Files/in").write.saveAsTable("calls")'}
+  change: {load: ['.schema("toll int")', ""]}
+  findings: [warning unresolved calls]
+another file is read, which needs no rename:
+  base: &renamed {<<: *open, load: 'spark.read.csv("Files/in").withColumnRenamed("fee", "toll").write.saveAsTable("calls")'}
+  change: {load: ['in").withColumnRenamed("fee", "toll")', 'clean")']}
+  findings: [warning unresolved calls]
+a loop over the columns comes after the line that makes it:
+  base:
+    <<: *open
+    load: |
+      rows = spark.read.csv("Files/in").withColumn("toll", col("fee"))
+      for name in rows.columns:
+          rows = rows.withColumnRenamed(name, name.lower())
+      rows.write.saveAsTable("calls")
+  change: *rename
+  findings: *blocked
+a column of a folder of files:
+  base:
+    load: spark.table("raw").withColumn("toll", col("fee")).write.mode("overwrite").parquet("Files/calls")
+    report: spark.read.format("delta").load("Files/calls").select("toll").show()
+  change: *rename
+  findings: [error column-removed Files/calls toll]
+the next table renames the column that is gone:
+  base:
+    <<: *open
+    middle: spark.table("calls").withColumnRenamed("toll", "due").write.mode("overwrite").saveAsTable("dues")
+    report: spark.table("dues").select("due").show()
+  change: *rename
+  findings: *blocked
+  readers: [report]
 the write still selects the column that it no longer makes:
   base: {<<: *open, load: 'spark.read.csv("Files/in").withColumn("toll", col("fee")).select("toll").write.saveAsTable("calls")'}
   change: *rename
@@ -76,7 +108,7 @@ the reader joins a table of unknown columns:
   change: *rename
   findings: *blocked
 the reader joins a file:
-  base: {load: *load, report: 'spark.table("calls").join(spark.read.csv("Files/v"), "vessel").select("toll").show()'}
+  base: {<<: *renamed, report: 'spark.table("calls").join(spark.read.csv("Files/v"), "vessel").select("toll").show()'}
   change: *rename
   findings: *blocked
 the reader takes the old name back:
@@ -312,6 +344,27 @@ a notebook goes from the T-SQL kernel to PySpark:
       # META {"language": "python"}
   change: {load: [sqldatawarehouse, synapse_pyspark]}
 
+the columns come from pandas:
+  init: true
+  base:
+    report: *report
+    load: |
+      import pandas as pd
+      rows = pd.read_csv("/lakehouse/default/Files/in.csv")
+      rows["toll"] = rows["fee"] * 2
+      spark.createDataFrame(rows).write.mode("overwrite").saveAsTable("calls")
+  change: *rename
+  findings: *blocked
+the columns come from Polars:
+  init: true
+  base:
+    report: *report
+    load: |
+      import polars as pl
+      rows = pl.read_csv("/lakehouse/default/Files/in.csv").with_columns((pl.col("fee") * 2).alias("toll"))
+      rows.write_delta("/lakehouse/default/Tables/calls", mode="overwrite")
+  change: *rename
+  findings: *blocked
 the columns come from pandas code that is not followed:
   base:
     report: *report

@@ -71,13 +71,13 @@ class ColumnLosses:
         """Returns the columns of other tables that would pass through to become this one."""
         if table not in self._possibly_changed or (table, key) in self._known:
             return []
-        writes = (write for write in self._head.rows_of(table) if key not in write.fields)
+        writes = (write for write in self._head.rows_of(table) if not write.has_own(key))
         return [source for write in writes for _, source in write.passed_on(key) if source and source[0] != table]
 
     def _compute(self, table: TableId, key: str) -> ColumnLoss | None:
-        if table not in self._possibly_changed or table.is_folder:
+        if table not in self._possibly_changed:
             return None
-        if table.is_ambiguous:
+        if table.is_ambiguous or table.is_folder:
             return next(self._in_writes(table, key), None)
         found = [*self._in_writes(table, key), *self._in_definitions(table, key), *self._in_contract(table, key)]
         if not any(each.is_proved for each in found):
@@ -102,7 +102,7 @@ class ColumnLosses:
         return self._base.of(writer) if writer else None
 
     def _inherited(self, old: TracedWrite | None, new: TracedWrite, key: str) -> ColumnLoss | None:
-        if key in new.fields or (old and not old.may_supply(key)):
+        if new.has_own(key) or (old and not old.may_supply(key)):
             return None
         inputs = [(each, self._known.get(source) if source else None) for each, source in new.passed_on(key)]
         loss = next((loss for _, loss in inputs if loss and new.table not in loss.path), None)

@@ -33,7 +33,11 @@ def dropped_column(old: TracedWrite, new: TracedWrite, key: str) -> Drop | None:
     if had:
         if new.blind_spots > old.blind_spots or _has_another_input(old, new, key) or old.only_updates(key):
             return untraced
-        return explained(old, new, key) if old.makes(key) else None
+        if not old.makes(key):
+            return None
+        # A list of columns, such as a schema, may only have said what its input has.
+        has_same_input = not old.lists(key) and new.sources <= old.sources
+        return explained(old, new, key) if has_same_input or _successor(old, new, key) else untraced
     if key not in new.definitions and old.makes_out_of_sight(key):
         return explained(old, new, key) if _successor(old, new, key) else untraced
     return untraced if new.blind_spots and _mentions(new, key) < _mentions(old, key) else None

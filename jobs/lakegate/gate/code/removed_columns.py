@@ -14,6 +14,7 @@ from lakegate.gate.code.comparison import CodeComparison
 from lakegate.gate.code.dropped_columns import UNTRACED
 from lakegate.gate.promises import referenced_columns, required_names
 from lakegate.results import Finding, Severity
+from lakegate.scanner import ColumnTracer
 from lakegate.scanner.columns.relations import Join, Union
 from lakegate.scanner.columns.required_columns import columns_required_by
 from lakegate.scanner.items.model import ItemScan, Script
@@ -74,13 +75,15 @@ class _ColumnReview:
         steps = [step.relation for step in script.code.steps if step.certain and not isinstance(step.relation, Union)]
         if not any(isinstance(step, Join) for step in steps):
             return
-        before, after = self._base.tracer(script).relation_schema, self._head.tracer(script).relation_schema
+        earlier, table_of = self._comparison.base_writes.named_columns, self._head.graph.table_of
+        before = ColumnTracer(lambda read: earlier(table_of(read, script))).relation_schema
+        after = self._head.tracer(script).relation_schema
         for step in steps:
             for required in columns_required_by(step, before):
                 matches = [after(rows).find((required.column,)) for rows in step.inputs[:2]]
                 if not any(match.fields for match in matches):
                     reads = (*required.reads, *(each.read for match in matches for each in match.wildcards))
-                    tables = dict.fromkeys(self._head.graph.table_of(read, script) for read in reads if read)
+                    tables = dict.fromkeys(table_of(read, script) for read in reads if read)
                     yield ExpectedColumn(replace(required, missing=False), tuple(tables))
 
     def contract(self, table: TableId, contract: Contract) -> Iterator[Finding]:

@@ -59,6 +59,12 @@ class TracedWrite:
                 table = each.read and self.columns.graph.table_of(each.read, self.writer.script)
                 yield each, (table, each.name_in_input(key).lower()) if table else None
 
+    def has_own(self, key: str) -> bool:
+        """Whether it has the column even if its inputs lose theirs. Renaming a missing column does nothing."""
+        field = self.fields.get(key)
+        is_renamed = any(each.name_in_input(key).lower() != key for each, _ in self.passed_on(key))
+        return field is not None and (field.certain or not is_renamed)
+
     def may_supply(self, key: str) -> bool:
         return key in self.fields or any(not each.closed for each, _ in self.passed_on(key))
 
@@ -76,6 +82,12 @@ class TracedWrite:
         """Whether this code gives the column its name, so that there is no sign of it in any input."""
         return key in self.fields and not self._namesakes(self.writer.write.relation, key)
 
+    def lists(self, key: str) -> bool:
+        """Whether a whole list of columns names it, such as the schema with which a file is read."""
+        lists = (_items(step) for step in self._plan if isinstance(step, Project))
+        whole = (items for items in lists if not any(isinstance(item, Star) for item in items))
+        return any(key in output_names(item) for items in whole for item in items)
+
     def only_updates(self, key: str) -> bool:
         """Whether it is a merge that sets the column itself, beside a source that may have it too."""
         step = next((each for each in self._plan if isinstance(each, WithColumns)), None)
@@ -87,7 +99,7 @@ class TracedWrite:
     def makes_out_of_sight(self, key: str) -> bool:
         """Whether it makes the column before a step that the scan does not follow, and that may keep its name."""
         tracer = self._tracer_of(self.writer.script)
-        hidden = (rows for step in self._plan if type(step) is Opaque for rows in step.inputs)
+        hidden = (rows for step in self._plan if _hides_names(step) for rows in step.inputs)
         return any(
             tracer.relation_schema(rows).find((key,)).fields and not self._namesakes(rows, key) for rows in hidden
         )
@@ -116,8 +128,7 @@ class TracedWrite:
     @cached_property
     def blind_spots(self) -> int:
         """The number of steps that may bring in columns of any name."""
-        items = (item for step in self._plan for item in _items(step))
-        unnamed = sum(not isinstance(item, Star) and not output_names(item) for item in items)
+        unnamed = sum(_is_unnamed(item) for step in self._plan for item in _items(step))
         renames = sum(isinstance(step, Rename) and HOLE in step.new for step in self._plan)
         return unnamed + renames + sum(isinstance(step, Opaque) for step in self._plan)
 
@@ -126,13 +137,31 @@ class TracedWrite:
         return reachable([self.writer.write.relation], lambda step: step.inputs)
 
     def _namesakes(self, rows: Relation, key: str) -> list[ReadColumn | Untraced]:
-        """Returns the input columns of the same name that the column is derived from."""
-        parts = parts_of(self._tracer_of(self.writer.script).lineage.of_column(rows, key))
-        return [each for each in parts if isinstance(each, ReadColumn | Untraced) and each.column.lower() == key]
+        """Returns the input columns of the same name that it comes from. A step that is not followed keeps names."""
+        lineage = self._tracer_of(self.writer.script).lineage
+
+        def leaves(step: Relation) -> list[ReadColumn | Untraced]:
+            parts = parts_of(lineage.of_column(step, key))
+            return [each for each in parts if isinstance(each, ReadColumn | Untraced) and each.column.lower() == key]
+
+        def behind(leaf: ReadColumn | Untraced) -> list[ReadColumn | Untraced] | None:
+            if isinstance(leaf, Untraced) and leaf.rows.inputs and _hides_names(leaf.rows):
+                return leaves(leaf.rows.inputs[0])
+            return None
+
+        return [each for each in reachable(leaves(rows), lambda leaf: behind(leaf) or ()) if behind(each) is None]
 
 
 def _items(step: Relation) -> list[ColumnExpr]:
     return list(map(parsed, step.items)) if isinstance(step, Project | WithColumns) else []
+
+
+def _hides_names(step: Relation) -> bool:
+    return type(step) is Opaque or (isinstance(step, Project) and any(map(_is_unnamed, _items(step))))
+
+
+def _is_unnamed(item: ColumnExpr) -> bool:
+    return not isinstance(item, Star) and not output_names(item)
 
 
 def _definitions(step: Relation) -> list[Definition]:

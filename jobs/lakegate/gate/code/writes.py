@@ -2,8 +2,11 @@
 
 from functools import cache
 
+from msgspec.structs import replace
+
 from lakegate.contracts.delivery import Delivery
 from lakegate.gate.code.traced_write import TracedWrite
+from lakegate.scanner import KnownSchema
 from lakegate.scanner.lineage_graph import Writer
 from lakegate.scanner.name_resolution import TableId
 from lakegate.scanner.table_columns import TableColumns
@@ -28,6 +31,12 @@ class Writes:
 
     def rows_of(self, table: TableId) -> list[TracedWrite]:
         return [self._traced[writer] for writer in self.columns.graph.row_writers(table)]
+
+    def named_columns(self, table: TableId) -> KnownSchema:
+        """Returns the table's schema with every column that a write names, even one that is not certain."""
+        schema = self.columns.schema(table)
+        named = {key: field.column for each in self.rows_of(table) for key, field in each.fields.items()}
+        return replace(schema, columns=tuple((named | {each.name.lower(): each for each in schema.columns}).values()))
 
     def history_columns(self, table: TableId) -> list[str]:
         """Returns the columns that `publish` adds to the table, in lower case."""
