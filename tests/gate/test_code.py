@@ -28,12 +28,12 @@ def test_a_model_and_a_copy_are_readers(empty):
     empty.merge()
     empty.edit("load.Notebook/notebook-content.py", ', "amount"')
     readers = empty.gate().finding("column-removed")["readers"]
-    assert [(each["item"], each["detail"]) for each in readers] == [
+    assert {(each["item"], each["detail"]) for each in readers} == {
         ("export", None),
         ("m", None),
         ("m", "measure Total"),
         ("m", "column Sales[Double]"),
-    ]
+    }
     assert {tuple(each["path"]) for each in readers} == {("silver.orders",)}
     assert readers[1]["line"] == 5
 

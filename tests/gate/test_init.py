@@ -65,7 +65,7 @@ def test_the_change_that_adopts_lakegate_fits_one_screen(empty):
     outcome = empty.run("gate")
     assert (outcome.code, "no problems" in outcome.out) == (0, True)
     assert len(outcome.out.splitlines()) <= 24
-    assert len(empty.run("gate", "--format", "markdown").out.partition("### Lineage")[0].splitlines()) <= 32
+    assert len(empty.run("gate", "--format", "markdown").out.splitlines()) <= 32
 
 
 MINE = """\

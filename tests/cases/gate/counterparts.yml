@@ -170,6 +170,20 @@ the column moves to a new step:
     load: [', "fee * 2 AS toll"', ', "fee"']
     price: spark.table("calls").withColumn("toll", col("fee") * 2).write.mode("overwrite").saveAsTable("calls")
   findings: [warning unresolved calls toll]
+only an old copy of the reader is left behind:
+  base: {<<: *plain, report Copy: *report}
+  change: {<<: *rename, report: [toll, levy]}
+  findings: [warning unresolved calls toll]
+the step that adds the column now writes a table of its own:
+  base:
+    <<: *plain
+    load: spark.table("raw").select("fee").write.mode("overwrite").saveAsTable("calls")
+    price: spark.table("calls").withColumn("toll", col("fee")).write.mode("overwrite").saveAsTable("calls")
+  change: {price: ['Table("calls")', 'Table("priced")']}
+  findings: *blocked
+a filter on a column that passes through is deleted:
+  base: {<<: *plain, load: 'spark.read.csv("Files/in").where("toll > 0").write.saveAsTable("calls")'}
+  change: {load: ['.where("toll > 0")', ""]}
 a notebook is moved as its column is renamed:
   base: *open
   change: {load: null, silver/load: 'spark.table("raw").withColumn("levy", col("fee") * 2).write.mode("overwrite").saveAsTable("calls")'}

@@ -6,6 +6,7 @@ from typing import Any
 
 from lakegate.contracts.contract import Consumer
 from lakegate.gate.code.comparison import CodeComparison
+from lakegate.gate.code.copied_items import is_copy_of
 from lakegate.results import Finding, Severity
 from lakegate.results.gate import BrokenReader, CodeBreak
 from lakegate.scanner import SourceLine
@@ -56,6 +57,9 @@ class Breakage:
             return f"The gate could not resolve whether the {table.name} that {item_scan.item.name} reads is this one."
         if any(head.tables.is_guess(read.name, script) for read in script.code.reads):
             return f"The gate could not resolve whether the SQL endpoint of {item_scan.item.name} is that of {name}."
+        for edited in self.comparison.new_scans:
+            if is_copy_of(item_scan.item, edited.item) and item_scan in base.scan.started:
+                return f"{item_scan.item.path} looks like an old copy of {edited.item.name}, which this change edits."
         if item_scan.item not in base.scan.standalone and table in head.written_by[item_scan]:
             return f"{item_scan.item.name} is new and rewrites {name}, so it may be a migration from the old columns."
         return None

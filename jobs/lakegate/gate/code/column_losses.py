@@ -175,7 +175,7 @@ class ColumnLosses:
         """Judges the table as a whole, for writes that were added or deleted, or whose base showed no columns."""
         before, after = self._base.rows_of(table), self._head.rows_of(table)
         changed = [each for each in after if each.writer.item_scan not in self._base.columns.graph.scan.started]
-        deleted = [each for each in before if each.writer not in self._comparison.successors]
+        deleted = [each for each in before if self._is_deleted(each)]
         if not (changed or deleted) or all(each.sources == {table} for each in after):
             return
         if not (any(each.may_supply(key) for each in before) if before else self._takes_over(table)):
@@ -197,6 +197,11 @@ class ColumnLosses:
             caveat = f"It may be written at {site.at} ({site.reason})." if site else None
             drop = explained(None, blamed, key)._replace(caveat=caveat or self._replacement(table, key, blamed))
             yield ColumnLoss(LossCause(table, key, drop, any(key in each.fields for each in before)), (table,))
+
+    def _is_deleted(self, old: TracedWrite) -> bool:
+        """A write that only rewrote its table, and now names another, takes no more than its own columns with it."""
+        new = self._comparison.successors.get(old.writer)
+        return new is None or (old.sources == {old.table} and self._head.of(new).table != old.table)
 
     def _takes_over(self, table: TableId) -> bool:
         """Whether new code replaces a table that the base knew. After a new append, the old writer may still exist."""

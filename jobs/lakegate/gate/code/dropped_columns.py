@@ -40,7 +40,7 @@ def dropped_column(old: TracedWrite, new: TracedWrite, key: str) -> Drop | None:
         return explained(old, new, key) if has_same_input or _successor(old, new, key) else untraced
     if key not in new.definitions and old.makes_out_of_sight(key):
         return explained(old, new, key) if _successor(old, new, key) else untraced
-    return untraced if new.blind_spots and _mentions(new, key) < _mentions(old, key) else None
+    return untraced if new.blind_spots and _unseen_mentions(new, key) < _unseen_mentions(old, key) else None
 
 
 def explained(old: TracedWrite | None, new: TracedWrite, key: str) -> Drop:
@@ -76,10 +76,11 @@ def _successor(old: TracedWrite, new: TracedWrite, key: str) -> Definition | Non
     return added[gone.index(key)] if key in gone and len(added) == len(gone) else None
 
 
-def _mentions(write: TracedWrite, key: str) -> int:
-    """Counts the name in the item's text, which is all there is to go by where the scan sees no columns."""
+def _unseen_mentions(write: TracedWrite, key: str) -> int:
+    """Counts the name in the item's text, beyond where the scan saw it used as an input."""
     texts = (write.columns.graph.scan.catalog.text(file) or "" for file in write.files)
-    return sum(_words(text)[key] if key.isidentifier() else text.lower().count(key) for text in texts)
+    in_text = sum(_words(text)[key] if key.isidentifier() else text.lower().count(key) for text in texts)
+    return max(0, in_text - write.references[key])
 
 
 @lru_cache(maxsize=64)

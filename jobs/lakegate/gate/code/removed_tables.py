@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lakegate.gate.code.breakage import Breakage
 from lakegate.gate.code.comparison import CodeComparison
+from lakegate.gate.code.copied_items import is_copy_of
 from lakegate.gate.code.traced_write import TracedWrite
 from lakegate.gate.drafts import is_misnamed_draft
 from lakegate.results import Finding
@@ -84,7 +85,7 @@ def _why_rename_may_be_safe(comparison: CodeComparison, old: TracedWrite, new: T
         if other.writer.script is new.writer.script:
             if other.replaces and writes.index(other.writer.write) > writes.index(new.writer.write):
                 return f"{at} still overwrites it afterwards."
-        elif _is_copy_of(old.writer.item, other.writer.item):
+        elif _is_spare(old.writer.item, other.writer.item):
             return f"{at} still writes it, and {old.writer.item.name} looks like a copy of that item."
     # The write may now go to a staging table, from which new code fills the old one.
     return _new_writer(comparison, old.table) or _hidden(comparison.hidden_write(old.table, only_new=True))
@@ -111,11 +112,9 @@ def _hidden(site: Unresolved | None) -> str | None:
     return f"The write may be at {site.at} ({site.reason})." if site else None
 
 
+def _is_spare(item: ItemFile, other: ItemFile) -> bool:
+    return is_copy_of(item, other) or (item.folder is None and other.folder is not None)
+
+
 def _may_be_same(table: TableId, other: TableId) -> bool:
     return (table.name == other.name or (table.is_folder and other.is_folder)) and table.may_be(other)
-
-
-def _is_copy_of(item: ItemFile, original: ItemFile) -> bool:
-    """Fabric names a duplicate `load Copy` or `load_1`, and a loose `.ipynb` file is in no workspace."""
-    is_longer = item.name != original.name and item.name.startswith(original.name)
-    return is_longer or (item.folder is None and original.folder is not None)

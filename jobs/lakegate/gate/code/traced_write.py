@@ -1,14 +1,15 @@
 """One write of one revision, and what its plan shows about each column."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 
 from lakegate.graphs import reachable
 from lakegate.scanner import HOLE, ColumnRemoval, ColumnTracer, SourceLine, WriteKind
-from lakegate.scanner.columns.expressions import Alias, ColumnExpr, Star
+from lakegate.scanner.columns.expressions import Alias, ColumnExpr, Star, refs_in
 from lakegate.scanner.columns.lineage import ReadColumn, Untraced, parts_of
 from lakegate.scanner.columns.projections import output_names, parsed
-from lakegate.scanner.columns.relations import Opaque, Project, Relation, Rename, RenameAll, WithColumns
+from lakegate.scanner.columns.relations import Opaque, PassThrough, Project, Relation, Rename, RenameAll, WithColumns
 from lakegate.scanner.columns.schemas import OutputField, RelationSchema, Wildcard
 from lakegate.scanner.items.model import Script
 from lakegate.scanner.lineage_graph import Writer
@@ -124,6 +125,12 @@ class TracedWrite:
             for name, at in _definitions(step):
                 found.setdefault(name.lower(), []).append((name, at))
         return found
+
+    @cached_property
+    def references(self) -> Counter[str]:
+        """How often the filters and expressions of its plan use each name."""
+        values = (each for step in self._plan for each in (step.scalars if isinstance(step, PassThrough) else _items(step)))
+        return Counter(ref.parts[-1].lower() for ref in refs_in(values))
 
     @cached_property
     def blind_spots(self) -> int:

@@ -20,7 +20,8 @@ _MARKS = {Status.FAILED: "❌", Status.WARNED: "⚠️"}
 def gate_markdown(report: GateReport) -> str:
     scope = f"{counted(len(report.scope), 'table')} in scope ({report.scope_mode})"
     rows = [(each.table, "; ".join(each.reasons), each.owner or "") for each in report.tables]
-    graph = lineage_graph(report)
+    only_adds_contracts = report.changes and all(each.code == "table-added" for each in report.changes)
+    graph = "" if only_adds_contracts and len(report.tables) > MOST_ROWS else lineage_graph(report)
     return _page(
         f"## {_MARKS.get(report.status, '✅')} Lakegate {verdict(report)}",
         _overview(report, scope),
