@@ -34,8 +34,19 @@ a column that a new input may have:
   change: {load: ['withColumn("toll", col("fee") * 2)', 'join(spark.table("tolls"), "vessel")']}
   findings: [warning unresolved calls]
 a file is read without its schema:
-  base: {<<: *open, load: 'spark.read.schema("toll int").csv("Files/in").write.saveAsTable("calls")'}
+  base: &described {<<: *open, load: 'spark.read.schema("toll int").csv("Files/in").write.saveAsTable("calls")'}
   change: {load: ['.schema("toll int")', ""]}
+a file's schema names the column otherwise:
+  base: *described
+  change: *rename
+  findings: *blocked
+the key of a list of dicts is renamed:
+  base: {<<: *open, load: 'spark.createDataFrame([{"toll": row.fee} for row in fetch()]).write.saveAsTable("calls")'}
+  change: *rename
+  findings: *blocked
+the code expects another name of its input:
+  base: {<<: *open, load: 'spark.table("raw").withColumn("toll", col("toll").cast("int")).write.saveAsTable("calls")'}
+  change: {load: [toll, levy, toll, levy]}
   findings: [warning unresolved calls]
 another file is read, which needs no rename:
   base: &renamed {<<: *open, load: 'spark.read.csv("Files/in").withColumnRenamed("fee", "toll").write.saveAsTable("calls")'}

@@ -108,4 +108,4 @@ a lakehouse that is known only by its id:
   base:
     load@lh: *empty
     report@lh: spark.read.load("abfss://w@onelake.dfs.fabric.microsoft.com/aaaaaaaa-0000-0000-0000-000000000001/Tables/calls").select("toll").write.saveAsTable("tolls")
-  drafted: {lh.calls: {toll: {type: int}}, lh.tolls: {toll: {}}}
+  drafted: {calls: {toll: {type: int}}, tolls: {toll: {type: int}}}

@@ -7,13 +7,13 @@ from itertools import chain
 
 from lakegate.contracts import Metadata
 from lakegate.gate.code.counterparts import match_writes
-from lakegate.gate.code.dynamic_writers import DynamicWriters
 from lakegate.gate.code.namesakes import Namesakes
 from lakegate.gate.code.writes import Writes
 from lakegate.gate.revisions import Revisions
 from lakegate.results import Severity
 from lakegate.scanner import Unresolved, WriteKind
 from lakegate.scanner.contract_names import name_tables
+from lakegate.scanner.dynamic_sites import DynamicSites
 from lakegate.scanner.items.files import Files, item_paths, read_files, text_of
 from lakegate.scanner.items.model import ItemScan, MissingItem
 from lakegate.scanner.lineage_graph import LineageGraph, Writer
@@ -103,8 +103,8 @@ class CodeComparison:
         return next(chain(writes, elsewhere, self._new_calls(items), loaders), None)
 
     @cached_property
-    def _dynamic_writers(self) -> DynamicWriters:
-        return DynamicWriters(self.base, self.head)
+    def _dynamic_writers(self) -> DynamicSites:
+        return DynamicSites(self.head, [self.base.scan])
 
     def _new_calls(self, paths: Collection[str]) -> Iterator[Unresolved]:
         """Yields the calls into unknown libraries that these items did not make in the base."""

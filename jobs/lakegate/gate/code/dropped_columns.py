@@ -34,7 +34,7 @@ def dropped_column(old: TracedWrite, new: TracedWrite, key: str) -> Drop | None:
         if new.blind_spots > old.blind_spots or _has_another_input(old, new, key) or old.only_updates(key):
             return untraced
         if not old.makes(key):
-            return None
+            return _no_longer_taken(old, new, key)
         # A list of columns, such as a schema, may only have said what its input has.
         has_same_input = not old.lists(key) and new.sources <= old.sources
         return explained(old, new, key) if has_same_input or _successor(old, new, key) else untraced
@@ -63,6 +63,13 @@ def _no_longer_made(old: TracedWrite, new: TracedWrite, key: str) -> Drop | None
     if new.sources == old.sources and new.blind_spots <= old.blind_spots and (successor := _successor(old, new, key)):
         return Drop(successor[1], f"makes {successor[0]} in its place")
     return untraced
+
+
+def _no_longer_taken(old: TracedWrite, new: TracedWrite, key: str) -> Drop | None:
+    """A column of the input still passes through, unless the code now expects another name of that input."""
+    if new.references[key] or not _successor(old, new, key):
+        return None
+    return explained(old, new, key) if old.declares(key) else Drop(new.writer.write.at, caveat=UNTRACED)
 
 
 def _has_another_input(old: TracedWrite, new: TracedWrite, key: str) -> bool:

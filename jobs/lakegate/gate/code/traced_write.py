@@ -6,7 +6,7 @@ from functools import cached_property
 
 from lakegate.graphs import reachable
 from lakegate.scanner import HOLE, ColumnRemoval, ColumnTracer, SourceLine, WriteKind
-from lakegate.scanner.columns.expressions import Alias, ColumnExpr, Star, refs_in
+from lakegate.scanner.columns.expressions import Alias, ColumnExpr, ColumnRef, Star, refs_in
 from lakegate.scanner.columns.lineage import ReadColumn, Untraced, parts_of
 from lakegate.scanner.columns.projections import output_names, parsed
 from lakegate.scanner.columns.relations import Opaque, PassThrough, Project, Relation, Rename, RenameAll, WithColumns
@@ -89,6 +89,15 @@ class TracedWrite:
         whole = (items for items in lists if not any(isinstance(item, Star) for item in items))
         return any(key in output_names(item) for items in whole for item in items)
 
+    def declares(self, key: str) -> bool:
+        """Whether the code itself gives its input this column, as a schema or the keys of a list of dicts do."""
+        return any(
+            key in output_names(item) and (isinstance(step, Project) or isinstance(item.value, ColumnRef))
+            for step in self._plan
+            for item in _items(step)
+            if isinstance(item, Alias) and isinstance(step.inputs[0], Opaque)
+        )
+
     def only_updates(self, key: str) -> bool:
         """Whether it is a merge that sets the column itself, beside a source that may have it too."""
         step = next((each for each in self._plan if isinstance(each, WithColumns)), None)
@@ -129,7 +138,9 @@ class TracedWrite:
     @cached_property
     def references(self) -> Counter[str]:
         """How often the filters and expressions of its plan use each name."""
-        values = (each for step in self._plan for each in (step.scalars if isinstance(step, PassThrough) else _items(step)))
+        values = (
+            each for step in self._plan for each in (step.scalars if isinstance(step, PassThrough) else _items(step))
+        )
         return Counter(ref.parts[-1].lower() for ref in refs_in(values))
 
     @cached_property

@@ -1,15 +1,14 @@
 """The lineage around a change as a Mermaid graph, cut down to the tables nearest to the change."""
 
-import re
 from collections import defaultdict
 
 from lakegate.graphs import reachable
+from lakegate.reports.mermaid import mermaid_label
 from lakegate.results.gate import GateReport
 from lakegate.wording import counted
 
 MOST_NODES = 25
 MOST_EDGES = 60
-_LONGEST_LABEL = 80
 _STYLES = {
     "broken": "fill:#ffd7d5,stroke:#cf222e,stroke-width:2px,color:#000",
     "affected": "fill:#fff1c2,stroke:#9a6700,stroke-width:2px,color:#000",
@@ -26,7 +25,7 @@ def lineage_graph(report: GateReport) -> str | None:
     ids = {table: f"t{number}" for number, table in enumerate(tables[:MOST_NODES])}
     edges = [f"{ids[parent]} --> {ids[child]}" for parent, child in report.lineage if parent in ids and child in ids]
 
-    lines = [f'{node}["{_label(table)}"]' for table, node in ids.items()] + edges[:MOST_EDGES]
+    lines = [f'{node}["{mermaid_label(table)}"]' for table, node in ids.items()] + edges[:MOST_EDGES]
     hidden = {"more table": len(tables) - len(ids), "more edge": len(report.lineage) - len(edges[:MOST_EDGES])}
     if left_out := [counted(count, noun) for noun, count in hidden.items() if count]:
         lines.append(f'more["{" and ".join(left_out)}"]')
@@ -43,8 +42,3 @@ def _nearest_first(starts: list[str], edges: tuple[tuple[str, str], ...]) -> lis
         neighbours[parent].append(child)
         neighbours[child].append(parent)
     return reachable(starts, neighbours.__getitem__)
-
-
-def _label(table: str) -> str:
-    """Mermaid reads Markdown and HTML in a label, so all but plain characters become its numeric entities."""
-    return re.sub(r"[^\w./ -]|(?<![^\W_])_|_(?![^\W_])", lambda found: f"#{ord(found[0])};", table[:_LONGEST_LABEL])
