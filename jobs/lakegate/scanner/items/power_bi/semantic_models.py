@@ -83,7 +83,7 @@ class _Loader:
 
     def summary(self, path: str, fields: ModelFields) -> CodeSummary:
         """A read that only a measure or a shared expression makes is optional: the table that loads it needs it."""
-        plans, calculations = self.evaluator.plans, self._calculations[path]
+        plans, calculations = self.evaluator.plans, sorted(self._calculations[path], key=lambda each: each.at)
         shared = (self.evaluator.query(each.name) for each in self._files[path].each("expression"))
         others = plans.summary([self.evaluator.navigator.read(each) for each in shared if isinstance(each, Relation)])
         code = plans.summary(self._loaded[path])
