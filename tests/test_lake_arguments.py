@@ -1,5 +1,6 @@
 """A wrong argument is refused before any Spark job, with a message that says what to pass."""
 
+import polars
 import pytest
 
 from lakegate import Lake, UsageError, connect
@@ -12,9 +13,8 @@ def frame_of(module):
 @pytest.mark.parametrize(
     ("given", "ending"),
     [
-        (frame_of("pandas.core.frame"), "not a pandas DataFrame. Convert it with spark.createDataFrame(df)."),
-        (frame_of("pyspark.pandas.frame"), "not a pyspark.pandas DataFrame. Convert it with df.to_spark()."),
-        (frame_of("polars.dataframe.frame"), "Convert it with spark.createDataFrame(df.to_pandas())."),
+        (frame_of("pyspark.pandas.frame"), "not a pyspark DataFrame. Convert it with df.to_spark()."),
+        (polars.LazyFrame(), "not a polars LazyFrame. Call its collect()."),
         (frame_of("dask.dataframe"), "not a dask DataFrame."),
         ("silver.orders", "not a str. The DataFrame comes first, and then the table's name."),
         ([], "not a list."),

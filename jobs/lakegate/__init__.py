@@ -12,6 +12,7 @@ from lakegate.results.receipt import (
     PublicationUnsettled,
     Receipt,
 )
+from lakegate.results.schema import SchemaNotApplied, SchemaPlan
 from lakegate.version import __version__
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ __all__ = [
     "PublicationUnsettled",
     "Receipt",
     "Run",
+    "SchemaNotApplied",
+    "SchemaPlan",
     "Status",
     "TableNotFound",
     "UsageError",

@@ -17,6 +17,7 @@ from lakegate.checks.request import select_tables
 from lakegate.checks.run import Progress, check_tables, record
 from lakegate.config.settings import Environment
 from lakegate.contracts import Contract, Metadata, Payload, ScopeMode, load_metadata
+from lakegate.contracts.delivery import WriteMode
 from lakegate.contracts.names import is_folder, named_table
 from lakegate.contracts.scalars import as_utc
 from lakegate.errors import UsageError
@@ -37,6 +38,7 @@ from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.publishing.attempt import AttemptKind
 from lakegate.publishing.discard_and_purge import dispose
 from lakegate.publishing.inputs import Inputs, InputTracker
+from lakegate.publishing.local_frames import as_spark, require_table
 from lakegate.publishing.modes.selection import plan_write
 from lakegate.publishing.protocol import Assumption
 from lakegate.publishing.publish import publish
@@ -45,6 +47,7 @@ from lakegate.publishing.repair import repair
 from lakegate.publishing.replay import Fix, replay
 from lakegate.publishing.retries import Presence
 from lakegate.publishing.transaction import TableTransaction
+from lakegate.publishing.validate import ValidationResult, validate
 from lakegate.quarantine.location import quarantine_address
 from lakegate.quarantine.query import Selection, states_named
 from lakegate.quarantine.schema import State
@@ -57,8 +60,11 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
     from lakegate.results.housekeeping import Housekeeping
+    from lakegate.results.schema import SchemaPlan
 
 BatchId = str | int | date | None
+Batch = Any
+"""A Spark, pandas or Polars DataFrame, or an Arrow table."""
 
 
 def connect(
@@ -155,7 +161,7 @@ class Lake:
         CSV and JSON files are read in their contract's types, and a value that does not fit is an error. `as_text`
         leaves those columns as text.
         """
-        spark, name = self._lakehouse.spark, named_table(table)
+        spark, name = self._lakehouse.spark, self._lakehouse.resolver.named(table)
         expected = FolderContract.of(self.metadata.contracts.get(name, Contract()), with_types=not as_text)
         snapshot, frame = pin(self._lakehouse, IsolatedSession(spark), spark, name, expected=expected)
         if snapshot.folder:
@@ -164,9 +170,27 @@ class Lake:
         self._input_tracker.add(snapshot.edge("input"))
         return frame
 
+    def validate(
+        self, df: Batch, table: str, mode: str | None = None, *, tables: Mapping[str, Batch] | None = None
+    ) -> ValidationResult:
+        """Give the verdicts that `publish` would, with the valid and the invalid rows. It writes nothing.
+
+        The table need not exist. `tables` supplies the rows of any table that a check needs, in place of stored ones.
+        """
+        for given in (df, *(tables or {}).values()):
+            require_table(given)
+        table, contracts = self._published_table(table), self.metadata.contracts
+        contract, spark = contracts[table], getattr(df, "sparkSession", self._lakehouse.spark)
+        write = plan_write(contract, mode or contract.delivery.mode or WriteMode.APPEND, (spark,))
+        with IsolatedSession(spark, contract.timezone) as session:
+            named = {named_table(name): rows for name, rows in (tables or {}).items()}
+            supplied = {name: as_spark(session, rows, contracts.get(name, Contract())) for name, rows in named.items()}
+            frame = as_spark(session, df, contract)
+            return validate(self.metadata, self._lakehouse, session, table, frame, write, supplied)
+
     def publish(
         self,
-        df: DataFrame,
+        df: Batch,
         table: str,
         mode: str | None = None,
         *,
@@ -179,6 +203,7 @@ class Lake:
         column_mapping: bool = False,
         supersede: bool = False,
         assume: Presence | None = None,
+        dry_run: bool = False,
         inputs: Inputs = (),
         parameters: Mapping[str, Any] | None = None,
         code_version: str | None = None,
@@ -188,15 +213,15 @@ class Lake:
 
         Raises `PublicationBlocked` if the batch as a whole breaks the contract. With a `batch_id`, a retry is
         recognised and publishes nothing twice. `assume` is for a retry that cannot tell whether its rows are
-        still in the table. `write` takes the accepted rows and commits them itself.
+        still in the table. `write` takes the accepted rows and commits them itself. `dry_run` writes nothing.
         """
-        if not hasattr(df, "sparkSession"):
-            raise UsageError(_not_a_spark_dataframe(df))
+        require_table(df)
         table = self._published_table(table)
+        contract, spark = self.metadata.contracts[table], getattr(df, "sparkSession", self._lakehouse.spark)
         strategy = plan_write(
-            self.metadata.contracts[table],
+            contract,
             mode,
-            (df.sparkSession, self._lakehouse.spark),
+            (spark, self._lakehouse.spark),
             replace_where=replace_where,
             function=write,
             allow_empty=allow_empty,
@@ -217,16 +242,17 @@ class Lake:
             )
             return list(activity.inputs)
 
-        with self._events.around(activity), self._transaction(table, df.sparkSession) as transaction:
+        with self._events.around(activity, dry_run), self._transaction(table, spark) as transaction:
             activity.result = receipt = publish(
                 transaction,
-                df,
+                as_spark(transaction.session, df, contract),
                 strategy,
                 run=activity.run,
                 by=activity.by,
                 batch_id=_batch_id_text(batch_id),
                 supersede=supersede,
                 assume=assume,
+                dry_run=dry_run,
                 inputs_of=inputs_of,
             )
         return NotebookReceipt(**asdict(receipt))
@@ -329,6 +355,25 @@ class Lake:
         with self._transaction(named_table(table)) as transaction:
             return repair(transaction, self._new_run(AttemptKind.REPAIR, {"assume": assume}), current_user(), assume)
 
+    def plan_schema(self, tables: str | Iterable[str] | None = None, *, allow_drop: bool = False) -> SchemaPlan:
+        """The DDL that takes each table (every governed one, by default) to its contract. It changes nothing."""
+        from lakegate.schema.run import plan_schema
+
+        return plan_schema(self.metadata, self._lakehouse, tables, allow_drop=allow_drop)
+
+    def apply_schema(
+        self, tables: str | Iterable[str] | None = None, *, allow_drop: bool = False, allow_upgrade: bool = False
+    ) -> SchemaPlan:
+        """Create tables, and add, widen, rename and comment their columns. Raises `SchemaNotApplied`.
+
+        `allow_drop` drops the columns that a contract does not name. `allow_upgrade` allows a step that rewrites a
+        table, or turns on a Delta feature that some readers lack.
+        """
+        from lakegate.schema.run import apply_schema
+
+        allowed = {"allow_drop": allow_drop, "allow_upgrade": allow_upgrade}
+        return apply_schema(self.metadata, self._lakehouse, self._new_run("schema", allowed), tables, **allowed)
+
     def profile(self, tables: str | Iterable[str], *, show_values: bool = False, encoding: str | None = None) -> str:
         """Draft contracts from data, as the text of a registry. Only `show_values` adds ranges and lists of values."""
         from lakegate.profiling.run import profile
@@ -381,22 +426,6 @@ class Lake:
     def _activity(self, run: Run, tables: Iterable[str], by: str | None = None, **more: Any) -> Activity:
         contracts = {table: self.metadata.contracts[table] for table in tables}
         return Activity(run=run, by=by or current_user(), contracts=contracts, **more)
-
-
-def _not_a_spark_dataframe(given: object) -> str:
-    """Name the library too, since pandas and Polars also call their class DataFrame."""
-    library, name = type(given).__module__.partition(".")[0], type(given).__name__
-    advice = ""
-    if library == "pandas" and name == "DataFrame":
-        advice = " Convert it with spark.createDataFrame(df)."
-    elif library == "polars" and name == "DataFrame":
-        advice = " Convert it with spark.createDataFrame(df.to_pandas())."
-    elif type(given).__module__.startswith("pyspark.pandas"):
-        library, advice = "pyspark.pandas", " Convert it with df.to_spark()."
-    elif isinstance(given, str):
-        advice = " The DataFrame comes first, and then the table's name."
-    described = name if library == "builtins" else f"{library} {name}"
-    return f"publish takes a Spark DataFrame, not a {described}.{advice}"
 
 
 def _batch_id_text(batch_id: BatchId) -> str | None:

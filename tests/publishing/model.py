@@ -1,6 +1,5 @@
 """A table, its quarantine and its batches in plain Python. It keeps whole snapshots where Lakegate reads a history."""
 
-from collections import Counter
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,6 +13,12 @@ class Row(NamedTuple):
     seq: int
     v: int
     tier: str | None = None
+
+
+def collides(row, rows, merges):
+    """A merge takes several changes to a key, unless they tie and differ."""
+    same_key = [each for each in rows if each.k == row.k]
+    return any(each.seq == row.seq and each != row for each in same_key) if merges else len(same_key) > 1
 
 
 @dataclass
@@ -84,13 +89,17 @@ class Model:
 
     def publish(self, batch):
         """The accepted and rejected counts, or `blocked`."""
-        now, keys = self.now, Counter(row.k for row in batch.rows)
+        now = self.now
         taken = now.table if batch.mode == "append" else {}
-        bad = [row for row in batch.rows if row.k is None or row.v < 0 or keys[row.k] > 1 or row.k in taken]
+        bad = [
+            row
+            for row in batch.rows
+            if row.k is None or row.v < 0 or row.k in taken or collides(row, batch.rows, batch.mode == "merge")
+        ]
         if len(bad) > MAX_QUARANTINE or len(bad) == len(batch.rows) or batch.has_tier != now.has_tier:
             self.open_batches.add(batch.id)
             return "blocked"
-        good = {row.k: row for row in batch.rows if row not in bad}
+        good = {row.k: row for row in sorted(batch.rows, key=lambda row: row.seq) if row not in bad}
         if batch.mode == "overwrite":
             now.table, self.open_batches = {}, set()
             for earlier in now.published.values():
@@ -105,19 +114,18 @@ class Model:
         now.quarantine += [Held(row, batch, self._publications) for row in bad]
         now.published[batch.id] = Published(batch, set(good))
         self.open_batches.discard(batch.id)
-        return len(good), len(bad)
+        return len(batch.rows) - len(bad), len(bad)
 
     def replay(self, added):
         """How many rows are accepted once `added` is added to `v`."""
         table, held = self.now.table, self.held()
         merges = any(each.batch.mode == "merge" for each in held)
-        copies = Counter((each.row.k, merges and each.order) for each in held)
         good = [
             each
             for each in held
             if each.row.k is not None
             and each.row.v + added >= 0
-            and copies[each.row.k, merges and each.order] == 1
+            and not collides(each.row, [one.row for one in held if not merges or one.order == each.order], merges)
             and (self._may_merge(each) if merges else each.row.k not in table)
         ]
         newest = {each.row.k: each for each in sorted(good, key=lambda each: (each.row.seq, each.order))}

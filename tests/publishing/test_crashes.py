@@ -15,11 +15,24 @@ from lakegate.lakehouse import delta
 from lakegate.lakehouse.jvm.commit_log import CommitLog
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.parallel import parallel_map
+from lakegate.quarantine.schema import remembered_name
 from tests.support.sandbox import Sandbox
 
 pytestmark = pytest.mark.slow
 
 CONTRACT = "t: {primary_key: k, on_fail: quarantine, max_quarantine: 70%, columns: {v: {min: 0}}}"
+FEED = (
+    "t: {primary_key: k, on_fail: quarantine, max_quarantine: 70%%, columns: {v: {min: 0}}, "
+    "delivery: {mode: %s, sequence_by: seq, delete_when: v = 7}}"
+)
+FEED_MODES = {"change_feed": "merge", "scd2": "scd2"}
+
+
+def batch_of(sandbox, mode, rows, seq):
+    """In a change feed the second batch deletes the key 4, which is then remembered."""
+    if mode not in FEED_MODES:
+        return sandbox.frame("k, v", rows)
+    return sandbox.frame("k, v", f"{rows}, (4, {7 if seq == 2 else 0})").selectExpr("*", f"{seq} AS seq")
 
 
 def options(sandbox, mode):
@@ -27,12 +40,12 @@ def options(sandbox, mode):
         delta.save(rows.write.mode("append"), sandbox.connect()._lakehouse.resolver.address("t"))
 
     special = {"replace_where": {"mode": "overwrite", "replace_where": "k > 1"}, "custom": {"write": own_write}}
-    return special.get(mode, {"mode": mode})
+    return special.get(mode, {"mode": FEED_MODES.get(mode, mode)})
 
 
 def publish(sandbox, mode):
     """It holds one row, and supersedes one that was held before."""
-    batch = sandbox.frame("k, v", "(2, 1), (3, -1)")
+    batch = batch_of(sandbox, mode, "(2, 1), (3, -1)", 2)
     sandbox.connect().publish(batch, "t", batch_id="second", **options(sandbox, mode))
 
 
@@ -55,6 +68,7 @@ def retry(call, sandbox, mode):
 def state_of(sandbox):
     report = sandbox.cli("reconcile", "--format", "json")
     [totals] = json.loads(report.stdout)["tables"]
+    committed = {run_id for (run_id,) in sandbox.rows("lakegate_publications", "run_id", "state = 'committed'")}
     return {
         "target": sandbox.rows("t"),
         "commits": sandbox.version("t"),
@@ -63,6 +77,9 @@ def state_of(sandbox):
         "runs": sandbox.rows("lakegate_runs", "kind, status"),
         "results": sandbox.rows("lakegate_results", "kind, check_name, status, delta_version"),
         "lineage": sandbox.rows("lakegate_lineage", "source, target_version"),
+        "remembered": [
+            key for key, run_id in sandbox.rows(remembered_name("t"), "k, _lakegate_run_id") if run_id in committed
+        ],
         "dispositions": sandbox.rows("lakegate_dispositions", 'disposition, "rows"'),
     }
 
@@ -111,8 +128,9 @@ def first_batch(spark, tmp_path_factory):
     def in_mode(mode):
         if mode not in made:
             made[mode] = sandbox = Sandbox(spark, tmp_path_factory.mktemp("first"))
-            batch = sandbox.frame("k, v", "(1, 0), (2, -1), (0, -9)")
-            sandbox.connect(CONTRACT).publish(batch, "t", batch_id="first", **options(sandbox, mode))
+            batch = batch_of(sandbox, mode, "(1, 0), (2, -1), (0, -9)", 1)
+            contract = FEED % FEED_MODES[mode] if mode in FEED_MODES else CONTRACT
+            sandbox.connect(contract).publish(batch, "t", batch_id="first", **options(sandbox, mode))
         return made[mode].folder
 
     return in_mode
@@ -124,7 +142,8 @@ def first_batch(spark, tmp_path_factory):
         (publish, "append", [(1, 0), (2, 1)]),
         (publish, "overwrite", [(2, 1)]),
         (publish, "replace_where", [(1, 0), (2, 1)]),
-        (publish, "merge", [(1, 0), (2, 1)]),
+        (publish, "change_feed", [(1, 0, 1), (2, 1, 2)]),
+        (publish, "scd2", [(1, 0, 1, 1, None, True), (2, 1, 2, 2, None, True), (4, 0, 1, 1, 2, False)]),
         (publish, "custom", [(1, 0), (2, 1)]),
         (replay, "append", [(1, 0), (2, 0)]),
         (replay, "merge", [(1, 0), (2, 0)]),
@@ -133,10 +152,12 @@ def first_batch(spark, tmp_path_factory):
     ids=lambda value: getattr(value, "__name__", value if isinstance(value, str) else ""),
 )
 def test_a_retry_after_a_crash_ends_as_one_clean_run_does(spark, tmp_path, first_batch, call, mode, expected):
-    clean = Sandbox(spark, shutil.copytree(first_batch(mode if call is replay else "append"), tmp_path / "clean"))
+    first = first_batch(mode if call is replay or mode in FEED_MODES else "append")
+    clean = Sandbox(spark, shutil.copytree(first, tmp_path / "clean"))
     crashed = copies_around_writes(clean, tmp_path, lambda: call(clean, mode))
     wanted = state_of(clean)
     assert (wanted["target"], wanted["totals"]["differences"]) == (expected, [])
+    assert wanted["remembered"] == [4] * (mode in FEED_MODES)
     assert len(crashed) >= 9
 
     # Until it is on record that write= returned, its commit may be the first of two.

@@ -11,8 +11,8 @@ from lakegate.version import __version__
 from lakegate.wording import did_you_mean
 
 _COMMANDS = (
-    *("demo", "init", "lint", "scan", "gate", "contract"),
-    *("check", "profile", "quarantine", "reconcile"),
+    *("demo", "init", "lint", "scan", "impact", "gate", "contract"),
+    *("check", "profile", "schema", "quarantine", "reconcile"),
     *("history", "trace", "evidence", "events", "housekeep"),
     *("deploy", "doctor", "serve", "poll"),
 )

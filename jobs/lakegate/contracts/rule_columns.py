@@ -2,14 +2,14 @@
 
 from sqlglot import exp
 
-from lakegate.contracts.rules import ConditionRule, RowRule, Rule
+from lakegate.contracts.rules import ConditionRule, Rule
 from lakegate.contracts.sql import OWN_TABLE, parse_condition
 
 
 def columns_of(rule: Rule) -> set[str]:
     """In lower case. A field of a struct is `column.field`."""
     named = getattr(rule, "columns", None) or [getattr(rule, "column", None)]
-    where = rule.where if isinstance(rule, RowRule) else None
+    where = getattr(rule, "where", None)
     conditions = filter(None, (where, rule.condition if isinstance(rule, ConditionRule) else None))
     return {name.lower() for name in named if name}.union(*map(columns_in, conditions))
 

@@ -13,7 +13,7 @@ from lakegate.publishing.commit_metadata import CommitMetadata, RecordsAddress, 
 from lakegate.publishing.history import WHOLE_TABLE
 from lakegate.quarantine.schema import SUPERSEDED_REASON, State
 from lakegate.results import CheckResult, Run, Status
-from lakegate.results.receipt import Receipt
+from lakegate.results.receipt import NO_ROW_CHANGED, Receipt
 
 UNKNOWN_USER = "unknown"
 """The user of a change that is known only from the table's history or from the quarantine."""
@@ -71,6 +71,8 @@ class Attempt(Struct, frozen=True, kw_only=True):
     has_returned: bool = False
     """Whether `write=` has returned. Until then, its commits may be only part of its work."""
     moves: tuple[StateChange, ...] = ()
+    has_remembered: bool = False
+    """Whether the table has remembered changes, from this attempt or an earlier one."""
 
     @property
     def id(self) -> str:
@@ -103,6 +105,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
     def as_blocked(self) -> Self:
         """The attempt as blocked, with no rows in the table or the quarantine."""
         counts = {"accepted": 0, "rejected": 0, "blocked": self.receipt.rows_in, "superseded": 0}
+        counts |= NO_ROW_CHANGED
         return replace(self, moves=()).with_receipt(delta_version=None, quarantine=None, **counts)
 
     def commit_metadata(self, records: RecordsAddress | None = None) -> CommitMetadata:
@@ -118,6 +121,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
             content=self.content_hash and short_hash(self.content_hash),
             volatile_columns=self.volatile_columns,
             records=records,
+            has_remembered=self.has_remembered,
         )
 
     def ledger_row(self, step: AttemptStep, at: datetime) -> PublicationRow:

@@ -11,14 +11,16 @@ from lakegate.checks.planner import tables_consulted
 from lakegate.contracts.rules import rules_of
 from lakegate.lakehouse.jvm.session import IsolatedSession, adopt
 from lakegate.lakehouse.snapshots import Snapshots
-from lakegate.publishing.attempt import Attempt
+from lakegate.publishing.attempt import Attempt, AttemptKind
 from lakegate.publishing.modes.base import WriteStrategy
 from lakegate.publishing.policy import Policy
+from lakegate.publishing.preview import RowChanges
 from lakegate.publishing.supersede import count_moves
 from lakegate.publishing.transaction import TableTransaction
 from lakegate.publishing.validator import BatchValidator, Guard, Validation
 from lakegate.quarantine.schema import State
 from lakegate.results import Edge, TableResult
+from lakegate.results.receipt import NO_ROW_CHANGED
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -31,25 +33,23 @@ def validate_batch(
     write: WriteStrategy,
     given: DataFrame,
     inputs: Sequence[Edge],
-    *,
-    usual_rows: Sequence[int] = (),
     guard: Guard | None = None,
+    is_forced: bool = False,
 ) -> tuple[Validation, Attempt]:
-    table, definition, now = transaction.table, transaction.definition, transaction.now()
-    transaction.target.require_delta(definition)
-    contract, rows_in = transaction.metadata.contracts[table], draft.receipt.rows_in
+    table, contract, rows_in = (
+        transaction.table,
+        transaction.metadata.contracts[transaction.table],
+        draft.receipt.rows_in,
+    )
     consulted = [name for name in tables_consulted(rules_of(contract)) if name != table]
-    versions = {table: definition.version} if definition else {}
-    snapshots = Snapshots(transaction.lakehouse, session, [*versions, *consulted], versions)
-    policy = Policy(transaction.metadata, table, write, now.date(), is_replay=draft.run.kind == "replay")
-    validator = BatchValidator(session, policy, snapshots, definition, now)
-    validation = validator.validate(adopt(given, session.spark), rows_in, usual_rows, guard)
+    is_replay = draft.run.kind == AttemptKind.REPLAY
+    validator, snapshots = validator_for(transaction, session, write, consulted, is_replay, is_forced)
+    validation = validator.validate(adopt(given, session.spark), rows_in, guard)
 
     if validation.is_blocked or validation.effects is None:
-        counts, rows = {"blocked": rows_in}, validation.batch
+        counts, rows = {"blocked": rows_in}, validation.preview.batch if validation.preview else None
     else:
-        counts = {"accepted": rows_in - validation.rejected, "rejected": validation.rejected}
-        rows = validation.effects.accepted
+        counts, rows = {"accepted": validation.accepted, "rejected": validation.rejected}, validation.effects.accepted
     result = TableResult(
         table=table,
         contract_version=contract.version,
@@ -64,11 +64,50 @@ def validate_batch(
         mode=write.mode,
         scope=None if rows is None else write.scope(rows),
     )
-    quarantine_address = None if validation.bad_rows is None else str(transaction.quarantine.address)
-    return validation, attempt.with_receipt(checks=tuple(validation.checks), quarantine=quarantine_address, **counts)
+    is_stored = validation.bad_rows is not None and not draft.receipt.dry_run
+    quarantine = str(transaction.quarantine.address) if is_stored else None
+    return validation, attempt.with_receipt(
+        checks=tuple(validation.checks), quarantine=quarantine, **counts, **NO_ROW_CHANGED
+    )
 
 
-def with_moves(attempt: Attempt, moves: DataFrame | None) -> Attempt:
+def validator_for(
+    transaction: TableTransaction,
+    session: IsolatedSession,
+    write: WriteStrategy,
+    consulted: list[str],
+    is_replay: bool = False,
+    is_forced: bool = False,
+) -> tuple[BatchValidator, Snapshots]:
+    """For the version of the table that the transaction has read, and the `consulted` tables as they are now."""
+    table, definition, now = transaction.table, transaction.definition, transaction.now()
+    transaction.target.require_delta(definition)
+    versions = {table: definition.version} if definition else {}
+    snapshots = Snapshots(transaction.lakehouse, session, [*versions, *consulted], versions)
+    validator = BatchValidator(
+        session=session,
+        policy=Policy(transaction.metadata, table, write, now.date(), is_replay, is_forced),
+        now=now,
+        source=snapshots.source,
+        definition=definition,
+        table=session.spark.table(snapshots[table].view) if definition else None,
+        usual_rows=transaction.usual_rows,
+        recall=transaction.recall,
+    )
+    return validator, snapshots
+
+
+def with_changes(attempt: Attempt, changes: RowChanges, moves: DataFrame | None) -> Attempt:
+    """The attempt with what it does to the table's rows, and to the held ones."""
     counted = () if moves is None else count_moves(moves)
-    superseded = sum(move.rows for move in counted if move.disposition == State.SUPERSEDED)
-    return replace(attempt, moves=counted).with_receipt(superseded=superseded)
+    return replace(
+        attempt,
+        moves=counted,
+        rows_written=changes.written,
+        has_remembered=attempt.has_remembered or changes.remembered is not None,
+    ).with_receipt(
+        superseded=sum(move.rows for move in counted if move.disposition == State.SUPERSEDED),
+        inserted=changes.inserted,
+        updated=changes.updated,
+        deleted=changes.deleted,
+    )

@@ -36,6 +36,8 @@ class CommitMetadata(Struct, frozen=True, kw_only=True, omit_defaults=True):
     content: str | None = None
     volatile_columns: tuple[str, ...] = ()
     records: RecordsAddress | None = None
+    has_remembered: bool = False
+    """Whether the table has remembered changes, so that their loss is noticed."""
 
     def __str__(self) -> str:
         # Spark would expand a `${...}` in a batch id, since the text goes through a setting.

@@ -20,6 +20,8 @@ class Constraint(NamedTuple):
     violation: str
     """`requirement` and `violation` both complete a sentence that starts with "rows"."""
     column: str | None = None
+    always_rejects: bool = False
+    """Whether its bad rows are held, whatever the contract's `on_fail`."""
 
     def planned(self, on_fail: OnFail) -> PlannedCheck:
         rule = ConditionRule(name=self.name, condition="true", on_fail=on_fail)

@@ -44,10 +44,24 @@ def _dispose(protocol: CommitProtocol, selection: Selection, draft: Attempt) -> 
                     transaction.quarantine.withdraw(group.origin)
             if not count:
                 transaction.quarantine.erase(draft.id, draft.at)
-        if (count or abandons_batch) and not dry_run:
+        remembered = _purge_remembered(transaction, selection, dry_run) if is_purge else 0
+        if (count or remembered or abandons_batch) and not dry_run:
             moves = moves if count else None
             counted = () if moves is None else count_moves(moves)
             protocol.dispose(
                 replace(transaction.begin(draft), moves=counted, scope=WHOLE_TABLE if abandons_batch else None), moves
             )
-    return Disposal(run_id=draft.id, table=transaction.table, rows=count, gave_up_batch=abandons_batch, dry_run=dry_run)
+    return Disposal(
+        run_id=draft.id,
+        table=transaction.table,
+        rows=count,
+        remembered_changes=remembered,
+        gave_up_batch=abandons_batch,
+        dry_run=dry_run,
+    )
+
+
+def _purge_remembered(transaction: TableTransaction, selection: Selection, dry_run: bool) -> int:
+    delivery = transaction.metadata.contracts[transaction.table].delivery
+    sequence = (*delivery.sequence_by, *delivery.history_columns[:1])
+    return transaction.remembered.purge(selection, transaction.state, sequence, dry_run)

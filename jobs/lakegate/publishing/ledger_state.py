@@ -63,6 +63,11 @@ class LedgerState:
         done = [entry for entry in writes if entry.state in (AttemptStep.COMMITTED, AttemptStep.OBSERVED)]
         return sorted(done, key=lambda entry: (not self.is_dropped(entry), entry.delta_version or 0))
 
+    @property
+    def in_effect(self) -> list[str]:
+        """The runs whose commits still stand, in order."""
+        return [entry.run_id for entry in self.landed if self.state_of(entry) is CommitState.IN_EFFECT]
+
     def publications_of(self, batch_id: str | None) -> list[PublicationRow]:
         named = (entry for entry in self.landed if entry.kind == AttemptKind.PUBLISH)
         return [entry for entry in named if batch_id is not None and entry.batch_id == batch_id]

@@ -1,14 +1,21 @@
 """Sorts a contract's rules by when they apply in a publication, and decides what a failure of each does."""
 
+import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from typing import Self
 
 from msgspec.structs import replace
 
-from lakegate.contracts import Metadata
+from lakegate.contracts import Contract, Metadata
+from lakegate.contracts.applicable_rules import rules_at_rest, rules_on_batch
 from lakegate.contracts.contract import OnFail, RowCountMode
+from lakegate.contracts.delivery import is_among
+from lakegate.contracts.rule_columns import columns_of
 from lakegate.contracts.rules import (
+    BatchSqlRule,
     ConditionRule,
     DeliveryRule,
     FreshnessRule,
@@ -17,8 +24,8 @@ from lakegate.contracts.rules import (
     Rule,
     SchemaRule,
     TypeRule,
+    ValueRule,
     VolumeRule,
-    rules_of,
 )
 from lakegate.contracts.scalars import Allowance
 from lakegate.contracts.waivers import find_waiver, waive_check
@@ -35,6 +42,23 @@ class Policy:
     write: WriteStrategy
     today: date
     is_replay: bool = False
+    is_forced: bool = False
+    """Whether a replay may go ahead where it cannot be known what has happened to a key."""
+    is_at_rest: bool = False
+    """Whether the rows are the table's own, after a commit."""
+    absent_columns: tuple[str, ...] = ()
+    """The control columns that the rows lack and need not have, and whose rules therefore do not apply."""
+
+    @property
+    def contract(self) -> Contract:
+        return self.metadata.contracts[self.table]
+
+    def for_columns(self, names: Sequence[str]) -> Self:
+        """Only a change feed has to bring its control columns. A full load of the same table may leave them out."""
+        control = () if self.write.merge_key else self.contract.delivery.control_columns
+        return dataclasses.replace(
+            self, absent_columns=tuple(name for name in control if not is_among(name, tuple(names)))
+        )
 
     @property
     def schema_rules(self) -> list[Rule]:
@@ -49,12 +73,12 @@ class Policy:
 
     @property
     def batch_rules(self) -> list[Rule]:
-        """They do not apply to a replay, whose size says nothing about the source."""
-        return [rule for rule in self._rules if isinstance(rule, VolumeRule) and not self.is_replay]
+        """They do not apply to a replay, whose rows say nothing about the source."""
+        return [rule for rule in self._rules if isinstance(rule, VolumeRule | BatchSqlRule) and not self.is_replay]
 
     @property
     def table_rules(self) -> list[Rule]:
-        others = RowRule | SchemaRule | TypeRule | VolumeRule | DeliveryRule
+        others = RowRule | SchemaRule | TypeRule | VolumeRule | BatchSqlRule | DeliveryRule
         return [_for_table(rule) for rule in self._rules if not isinstance(rule, others)]
 
     def rejects_rows(self, rule: Rule) -> bool:
@@ -75,12 +99,13 @@ class Policy:
 
     def on_violation_of(self, constraint: Constraint) -> OnFail:
         """Delta refuses such a row, so it cannot be published with a warning."""
-        contract = self.metadata.contracts[self.table]
+        contract = self.contract
         own = (
             each.on_fail for name, each in contract.columns.items() if name.lower() == str(constraint.column).lower()
         )
         on_fail = next(own, None) or contract.on_fail
-        return OnFail.QUARANTINE if self.is_replay or on_fail is OnFail.QUARANTINE else OnFail.BLOCK
+        rejects = self.is_replay or constraint.always_rejects or on_fail is OnFail.QUARANTINE
+        return OnFail.QUARANTINE if rejects else OnFail.BLOCK
 
     @property
     def _replace_where(self) -> str | None:
@@ -88,7 +113,20 @@ class Policy:
 
     @cached_property
     def _rules(self) -> list[Rule]:
-        return rules_of(self.metadata.contracts[self.table])
+        applicable = rules_at_rest if self.is_at_rest else rules_on_batch
+        rules = {rule.name.lower(): rule for rule in applicable(self.contract, self.metadata.contracts)}
+        for column in self.write.sequence_by if self.write.merge_key else ():
+            name, on_fail = f"not_null:{column}", self.contract.on_fail
+            if getattr(rules.get(name.lower()), "where", True):
+                rules[name.lower()] = ValueRule(name=name, on_fail=on_fail, column=column, demands={"not_null": True})
+        absent = self.absent_columns
+        return [
+            replace(rule, required=tuple(name for name in rule.required if not is_among(name, absent)))
+            if isinstance(rule, SchemaRule)
+            else rule
+            for rule in rules.values()
+            if not (absent and any(is_among(name, absent) for name in columns_of(rule)))
+        ]
 
     def _for_rows(self, rule: RowRule) -> RowRule:
         if self._guards_merge(rule.name):
@@ -98,9 +136,10 @@ class Policy:
         return replace(rule, on_fail=OnFail.QUARANTINE) if self.is_replay and rule.on_fail is OnFail.BLOCK else rule
 
     def _guards_merge(self, name: str) -> bool:
-        """A merge has no meaning for a null or repeated key, whatever the contract tolerates."""
-        key = [column.lower() for column in self.write.merge_key]
-        return bool(key) and name.lower() in (f"unique:{','.join(key)}", *(f"not_null:{column}" for column in key))
+        """A merge has no meaning for a null or repeated key or a null sequence, whatever the contract tolerates."""
+        key = self.write.merge_key
+        guards = (f"unique:{','.join(key)}", *(f"not_null:{column}" for column in (*key, *self.write.sequence_by)))
+        return bool(key) and name.lower() in map(str.lower, guards)
 
     def _is_waivable(self, name: str) -> bool:
         return not self._guards_merge(name) and name != "replace_where"

@@ -9,7 +9,7 @@ from lakegate.checks.plan import CheckContext
 from lakegate.checks.planner import tables_consulted
 from lakegate.contracts import Metadata
 from lakegate.contracts.contract import OnFail
-from lakegate.contracts.rules import Rule, UniqueRule
+from lakegate.contracts.rules import HistoryRule, Rule, UniqueRule
 from lakegate.contracts.sql import OWN_TABLE
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.lakehouse import Lakehouse
@@ -29,7 +29,7 @@ def check_after_commit(
     if table not in metadata.contracts:
         return []
     now = datetime.now(ZoneInfo(metadata.contracts[table].timezone))
-    policy = Policy(metadata, table, WriteStrategy(), now.date())
+    policy = Policy(metadata, table, WriteStrategy(), now.date(), is_at_rest=True)
 
     def check_version(rules: list[Rule], version: int) -> list[CheckResult]:
         with parent.fork() as session:
@@ -42,7 +42,7 @@ def check_after_commit(
     row_rules = [
         replace(rule, on_fail=OnFail.BLOCK) if rule.on_fail is OnFail.QUARANTINE else rule
         for rule in policy.row_rules
-        if attempt.mode == CUSTOM or isinstance(rule, UniqueRule)
+        if attempt.mode == CUSTOM or isinstance(rule, UniqueRule | HistoryRule)
     ]
     results = check_version([*row_rules, *policy.schema_rules, *policy.table_rules], after)
     violated = [each for each in zip(row_rules, results, strict=False) if each[1].status is not Status.PASSED]

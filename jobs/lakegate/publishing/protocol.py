@@ -1,7 +1,8 @@
 """The commit protocol, for every change to a table or its quarantine.
 
-Record the intent; stage the changes to the quarantine; commit to the table; then apply the staged changes and
-close the attempt. After a crash at any point, the commit metadata in the table's history shows whether it committed.
+Record the intent; stage the changes to the quarantine, and write any remembered changes; commit to the table; then
+apply the staged changes and close the attempt. After a crash at any point, the commit metadata in the table's history
+shows whether it committed.
 """
 
 from __future__ import annotations
@@ -22,9 +23,10 @@ from lakegate.lakehouse.parallel import parallel_map
 from lakegate.lakehouse.spark_errors import describe, redact_errors, redact_spark_errors
 from lakegate.publishing.attempt import CUSTOM, Attempt, AttemptKind, AttemptStep, builtin_check
 from lakegate.publishing.ledger_state import CommitState
-from lakegate.publishing.modes.base import Destination, WriteStrategy
+from lakegate.publishing.modes.base import Destination
 from lakegate.publishing.own_commits import OwnCommits
 from lakegate.publishing.post_commit_checks import check_after_commit
+from lakegate.publishing.preview import RowChanges
 from lakegate.publishing.transaction import TableTransaction
 from lakegate.results import Status
 from lakegate.results.receipt import PublicationBlocked, PublicationUnknown, PublicationUnsettled, Receipt
@@ -46,8 +48,7 @@ class PendingCommit:
     """A validated batch: the rows for the table, and what the quarantine gains and loses if they are committed."""
 
     attempt: Attempt
-    write: WriteStrategy
-    rows: DataFrame
+    changes: RowChanges
     rejects: DataFrame | None
     moves: DataFrame | None
 
@@ -97,6 +98,8 @@ class CommitProtocol:
 
     def block(self, attempt: Attempt, bad_rows: DataFrame | None = None) -> None:
         """Record an attempt that leaves nothing in the table."""
+        if attempt.receipt.dry_run:
+            return
         with redact_errors(f"write to the quarantine of {self.transaction.table}"):
             if bad_rows is not None:
                 self.transaction.quarantine.copy(bad_rows, attempt.id, attempt.receipt.batch_id, attempt.at)
@@ -110,18 +113,23 @@ class CommitProtocol:
         self.transaction.ledger.write(attempt, AttemptStep.INTENT)
         self._finish(attempt)
 
-    def commit(self, change: PendingCommit) -> Receipt:
-        transaction, attempt = self.transaction, change.attempt
+    def commit(self, pending: PendingCommit) -> Receipt:
+        transaction, attempt = self.transaction, pending.attempt
+        if attempt.receipt.dry_run:
+            return attempt.receipt
         transaction.ledger.write(attempt, AttemptStep.INTENT)
         try:
-            staged = self._stage(change)
+            staged = self._stage(pending)
+            if pending.changes.remembered is not None:
+                with redact_errors(f"remember the changes to {transaction.table}"):
+                    transaction.remembered.add(pending.changes.remembered, attempt)
             if transaction.has_changed():
                 raise TableChanged
         except Exception:
             self._try_abort(attempt)
             raise
 
-        error = self._write(change)
+        error = self._write(pending)
         if attempt.mode == CUSTOM and error is None:
             transaction.ledger.write(attempt := replace(attempt, has_returned=True), AttemptStep.INTENT)
         # A commit can succeed and its reply be lost, so only the history can say that it failed.
@@ -135,7 +143,7 @@ class CommitProtocol:
             if staged is not None and staged != transaction.quarantine.identity():
                 # This publisher stalled, and another took its lock and withdrew what it had staged.
                 transaction.quarantine.withdraw(attempt.id)
-                self._stage(change)
+                self._stage(pending)
             self._finish(checked)
         except (TableChanged, PublicationBlocked):
             raise
@@ -147,17 +155,17 @@ class CommitProtocol:
             ) from None
         return checked.receipt
 
-    def _stage(self, change: PendingCommit) -> str | None:
+    def _stage(self, pending: PendingCommit) -> str | None:
         """Stage the changes to the quarantine. If there are any, return its identity afterwards."""
-        attempt, quarantine = change.attempt, self.transaction.quarantine
+        attempt, quarantine = pending.attempt, self.transaction.quarantine
         with redact_errors(f"write to the quarantine of {self.transaction.table}"):
-            if change.rejects is not None:
-                quarantine.stage_rejects(change.rejects, attempt.id, attempt.receipt.batch_id, attempt.at)
-            if change.moves is not None:
-                quarantine.stage_moves(change.moves, attempt.id)
+            if pending.rejects is not None:
+                quarantine.stage_rejects(pending.rejects, attempt.id, attempt.receipt.batch_id, attempt.at)
+            if pending.moves is not None:
+                quarantine.stage_moves(pending.moves, attempt.id)
             return quarantine.identity() if attempt.touches_quarantine else None
 
-    def _write(self, change: PendingCommit) -> Exception | None:
+    def _write(self, pending: PendingCommit) -> Exception | None:
         """Write to the table, and return the error, if any, with its values redacted."""
         transaction = self.transaction
         destination = Destination(transaction.target.address, transaction.definition)
@@ -166,11 +174,14 @@ class CommitProtocol:
                 try:
                     if transaction.definition is None:
                         transaction.lakehouse.clear_cancelled_creation(destination.address)
-                    change.write.commit(
-                        transaction.session, change.rows, destination, transaction.commit_metadata(change.attempt)
+                    pending.changes.write.commit(
+                        transaction.session,
+                        pending.changes.rows,
+                        destination,
+                        transaction.commit_metadata(pending.attempt),
                     )
                 except Exception as error:
-                    if change.write.mode == CUSTOM or not delta.is_conflict(error):
+                    if pending.changes.write.mode == CUSTOM or not delta.is_conflict(error):
                         raise
         except Exception as error:
             return error

@@ -9,22 +9,23 @@ from typing import TYPE_CHECKING, get_args
 
 from msgspec.structs import replace
 
-from lakegate.checks.kinds.volume import RUNS_COMPARED
 from lakegate.contracts.delivery import WriteMode
 from lakegate.errors import UsageError
 from lakegate.lakehouse.jvm.plan_inputs import require_unchanged_files
 from lakegate.lakehouse.jvm.session import IsolatedSession, adopt
 from lakegate.lakehouse.jvm.volatile_columns import volatile_columns
 from lakegate.lakehouse.spark_errors import redact_errors
-from lakegate.publishing.attempt import CUSTOM, Attempt, AttemptKind, builtin_check
-from lakegate.publishing.batch_verdict import validate_batch, with_moves
+from lakegate.publishing.attempt import Attempt, builtin_check
+from lakegate.publishing.batch_columns import POSITION
+from lakegate.publishing.batch_verdict import validate_batch, with_changes
 from lakegate.publishing.modes.base import WriteStrategy
 from lakegate.publishing.modes.overwrite_partitions import PARTITION_KEPT, OverwritePartitions
+from lakegate.publishing.preview import Effects
 from lakegate.publishing.protocol import CommitProtocol, PendingCommit
 from lakegate.publishing.retries import MaterializedBatch, Presence, earlier_publication
 from lakegate.publishing.supersede import HeldRows
 from lakegate.publishing.transaction import TableTransaction
-from lakegate.publishing.validator import POSITION, Effects, Validation
+from lakegate.publishing.validator import Validation
 from lakegate.quarantine.schema import REASONS, refuse_reserved
 from lakegate.results import Edge, Run, Status
 from lakegate.results.receipt import PublicationBlocked, Receipt
@@ -43,6 +44,7 @@ def publish(
     batch_id: str | None,
     supersede: bool,
     assume: Presence | None,
+    dry_run: bool,
     inputs_of: Callable[[DataFrame], list[Edge]],
 ) -> Receipt:
     if supersede and (batch_id is None or write.mode == WriteMode.APPEND):
@@ -61,7 +63,9 @@ def publish(
         batch = MaterializedBatch(adopt(given, transaction.session.spark), rows_in, volatile)
         draft = Attempt(
             run=run,
-            receipt=Receipt(run_id=run.run_id, table=transaction.table, batch_id=batch_id, rows_in=rows_in),
+            receipt=Receipt(
+                run_id=run.run_id, table=transaction.table, batch_id=batch_id, rows_in=rows_in, dry_run=dry_run
+            ),
             by=by,
             content_hash=None if batch_id is None else batch.hash_without(volatile),
             volatile_columns=volatile,
@@ -79,7 +83,11 @@ def require_batch(frame: DataFrame) -> None:
     if frame.isStreaming:
         raise UsageError("A stream is published from foreachBatch: lake.publish(batch, table, batch_id=batch_id).")
     refuse_reserved(frame.columns)
-    if repeated := [name for name, times in Counter(map(str.lower, frame.columns)).items() if times > 1]:
+    refuse_repeated(frame.columns)
+
+
+def refuse_repeated(columns: list[str]) -> None:
+    if repeated := [name for name, times in Counter(map(str.lower, columns)).items() if times > 1]:
         raise UsageError(f"The batch has two columns called {repeated[0]}. Drop or rename one.")
 
 
@@ -98,32 +106,24 @@ class _Publication:
             earlier = earlier_publication(transaction, draft.receipt.batch_id)
             if earlier and not self.supersede:
                 if receipt := earlier.receipt_for(batch, draft.content_hash or "", self.write, self.assume):
-                    return receipt
+                    return replace(receipt, dry_run=draft.receipt.dry_run)
                 earlier = None
 
         write = self.write.into(transaction.definition)
-        sizes = [
-            entry.rows_in for entry in transaction.state.landed if entry.kind == AttemptKind.PUBLISH and entry.rows_in
-        ]
         with transaction.session.fork() as session:
             with redact_errors(f"check the batch for {transaction.table}"):
-                validation, attempt = validate_batch(
-                    transaction, session, draft, write, batch.frame, self.inputs, usual_rows=sizes[-RUNS_COMPARED:]
-                )
+                validation, attempt = validate_batch(transaction, session, draft, write, batch.frame, self.inputs)
                 if validation.is_blocked or (effects := validation.effects) is None:
                     self.protocol.block(attempt, validation.bad_rows)
                     return attempt.receipt
                 rejects, attempt = self._rejects(session, write, validation, effects, attempt)
                 moves = self._moves(session, draft, write, validation, effects)
+                changes = validation.row_changes()
                 attempt = replace(
-                    with_moves(attempt, moves).with_checks(*(earlier.leftovers(write, effects) if earlier else ())),
-                    rows_written=None if write.mode == CUSTOM else attempt.receipt.accepted,
+                    with_changes(attempt, changes, moves),
                     columns=tuple(batch.frame.drop(POSITION).columns) if validation.rejected else None,
-                )
-                rows = effects.to_write.selectExpr(*validation.alignment.as_written)
-            return self.protocol.commit(
-                PendingCommit(attempt=attempt, write=write, rows=rows, rejects=rejects, moves=moves)
-            )
+                ).with_checks(*(earlier.leftovers(write, effects) if earlier else ()))
+            return self.protocol.commit(PendingCommit(attempt=attempt, changes=changes, rejects=rejects, moves=moves))
 
     def _rejects(
         self, session: IsolatedSession, write: WriteStrategy, validation: Validation, effects: Effects, attempt: Attempt
@@ -146,7 +146,8 @@ class _Publication:
     def _moves(
         self, session: IsolatedSession, draft: Attempt, write: WriteStrategy, validation: Validation, effects: Effects
     ) -> DataFrame | None:
-        if (quarantined := self.protocol.transaction.quarantine.rows(session.spark)) is None:
+        transaction = self.protocol.transaction
+        if (quarantined := transaction.quarantine.rows(session.spark, transaction.view)) is None:
             return None
         held = HeldRows(session, quarantined, validation.alignment, write)
         moves, count = session.materialize(held.moved_by_publication(effects, draft.receipt.batch_id))

@@ -1,17 +1,15 @@
 """Reconciles the ledger with the quarantine and the table's Delta history, without Spark."""
 
 from collections.abc import Iterable
-from datetime import datetime
 from typing import TypeVar
 
 from lakegate.errors import AmbiguousTable, TableNotFound
-from lakegate.evidence.records import Records, between
+from lakegate.evidence.records import Records
 from lakegate.evidence.tables import DispositionRow, PublicationRow
-from lakegate.publishing.attempt import AttemptKind, AttemptStep
 from lakegate.publishing.ledger_state import EVERY_TABLE
-from lakegate.publishing.reconcile_counts import Balances, open_batches
-from lakegate.publishing.stored_table import StoredTable, open_table, read_dispositions, read_entries
-from lakegate.results.reconciliation import OpenBatch, Reconciliation
+from lakegate.publishing.reconcile_counts import Balances
+from lakegate.publishing.stored_table import StoredTable, read_dispositions, read_entries
+from lakegate.results.reconciliation import Reconciliation
 
 _Row = TypeVar("_Row", PublicationRow, DispositionRow)
 _MAX_READS = 3
@@ -26,24 +24,6 @@ def reconcile(records: Records, tables: list[str], every_table: bool) -> Reconci
         found = _read_balances(reading, tables, every_table)
         if not found.status.blocks or Records(records.reader, records.resolver).version(PublicationRow) == version:
             break
-    return found
-
-
-def find_open_batches(records: Records, until: datetime | None = None) -> dict[str, tuple[OpenBatch, ...]]:
-    """By table, the named batches that did not commit, and that have not been published or discarded since."""
-    never_landed = (
-        f"SELECT table_name FROM records WHERE kind = '{AttemptKind.PUBLISH}' AND batch_id IS NOT NULL "
-        f"AND state <> '{AttemptStep.INTENT}' AND {between('recorded_at', None, until)} "
-        "GROUP BY table_name, table_location, batch_id "
-        "HAVING max(recorded_at) = "
-        f"max(CASE WHEN state IN ('{AttemptStep.BLOCKED}', '{AttemptStep.ABORTED}') THEN recorded_at END)"
-    )
-    tables = sorted({row["table_name"] for row in records.stream(PublicationRow, never_landed)})
-    entries, found = _by_table(read_entries(records, tables) if tables else ()), {}
-    for table in tables:
-        state = open_table(records, table).state_from(records, entries[table] + entries.get(EVERY_TABLE, []))
-        if batches := open_batches(state, until):
-            found[table] = batches
     return found
 
 

@@ -8,6 +8,7 @@ from lakegate.evidence.tables import DispositionRow, PublicationRow, Row
 from lakegate.lakehouse import delta
 from lakegate.lakehouse.address import Address
 from lakegate.lakehouse.damaged_files import SKIP_UNREADABLE, Damage, find_damage, move_log_aside, remove_files
+from lakegate.lakehouse.quoting import identifier, identifiers
 from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.publishing.attempt import UNKNOWN_USER, Attempt, AttemptKind, AttemptStep, StateChange
 from lakegate.publishing.ledger_state import EVERY_TABLE
@@ -29,6 +30,7 @@ def repair(transaction: TableTransaction, run: Run, by: str, assume: Assumption 
     with transaction.locked(), redact_errors(f"repair {transaction.table}"):
         files = [f"{each.folder}/{name}" for each in _remove_damage(transaction, draft) for name in each.files]
         outcomes = {run_id: step.value for run_id, step in protocol.recover(assume=assume).items()}
+        files += _repair_remembered(transaction, draft)
         _record_losses(protocol, draft, files)
     return outcomes | dict.fromkeys(files, LOST)
 
@@ -55,6 +57,25 @@ def _remove_damage(transaction: TableTransaction, draft: Attempt) -> Iterator[Da
         else:
             remove_files(records, damage)
         yield damage
+
+
+def _repair_remembered(transaction: TableTransaction, draft: Attempt) -> list[str]:
+    """What is lost counts as purged, up to the newest sequence in the table."""
+    records, remembered, table = transaction.records, transaction.remembered, transaction.definition
+    damage = find_damage(records, remembered.address)
+    if table is None or not (damage or (transaction.has_remembered and not records.exists(remembered.address))):
+        return []
+    delivery = transaction.metadata.contracts[transaction.table].delivery
+    rows = transaction.target.read(table.version)
+    if history := delivery.history_columns:
+        rows = rows.selectExpr(f"greatest({identifiers(history[:2])}) AS {identifier(history[0])}")
+    else:
+        rows = rows.selectExpr(*map(identifier, delivery.sequence_by))
+    newest = rows.selectExpr("inline(array(max(struct(*))))")
+    # It counts for as long as the table's newest publication does.
+    owner = transaction.begin(draft).with_id((transaction.state.in_effect or [draft.id])[-1])
+    remembered.replace_lost(damage, newest, owner)
+    return [f"{damage.folder}/{name}" for name in damage.files] if damage else [str(remembered.address)]
 
 
 def _rebuild(transaction: TableTransaction, table: type[Row], damage: Damage) -> None:

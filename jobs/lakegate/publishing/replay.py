@@ -6,16 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
-from lakegate.contracts.delivery import WriteMode
+from lakegate.contracts.delivery import CHANGE_MODES, WriteMode, is_among
 from lakegate.errors import UsageError
 from lakegate.lakehouse.jvm.session import IsolatedSession, adopt
 from lakegate.lakehouse.quoting import all_of, identifier, literal
 from lakegate.lakehouse.schema import TableSchema
 from lakegate.lakehouse.spark_errors import redact_errors, redact_spark_errors
 from lakegate.publishing.attempt import CUSTOM, Attempt, builtin_check
-from lakegate.publishing.batch_verdict import validate_batch, with_moves
+from lakegate.publishing.batch_columns import POSITION
+from lakegate.publishing.batch_verdict import validate_batch, with_changes
 from lakegate.publishing.modes.base import WriteStrategy
 from lakegate.publishing.modes.custom import WriteFunction
 from lakegate.publishing.modes.overwrite_partitions import PARTITION_KEPT
@@ -25,12 +24,11 @@ from lakegate.publishing.publish import require_batch
 from lakegate.publishing.replay_guard import MAY_UPDATE, ReplayGuard
 from lakegate.publishing.supersede import HeldRows
 from lakegate.publishing.transaction import TableTransaction
-from lakegate.publishing.validator import POSITION
 from lakegate.quarantine import schema
 from lakegate.quarantine.query import Selection, filled_columns, select_rows
 from lakegate.quarantine.schema import QUARANTINED_AT, REASONS, ROW_ID, RUN_ID
 from lakegate.results import CheckResult, Edge, Run, Status
-from lakegate.results.receipt import PublicationBlocked, Receipt
+from lakegate.results.receipt import NO_ROW_CHANGED, PublicationBlocked, Receipt
 from lakegate.wording import counted
 
 if TYPE_CHECKING:
@@ -38,7 +36,8 @@ if TYPE_CHECKING:
 
 Fix = Callable[["DataFrame"], "DataFrame"]
 _SCHEMA_ADVICE = (
-    "A replay changes no column of the table. Have `fix` cast a column, or copy it to its new name and drop it."
+    "A replay changes no column of the table. Change the table with lake.apply_schema(), or have `fix` cast, rename "
+    "or drop a column."
 )
 
 
@@ -54,7 +53,9 @@ def replay(
     reason: str,
     dry_run: bool,
 ) -> Receipt:
-    empty = Receipt(run_id=run.run_id, table=transaction.table, batch_id=selection.batch_id, dry_run=dry_run)
+    empty = Receipt(
+        run_id=run.run_id, table=transaction.table, batch_id=selection.batch_id, dry_run=dry_run, **NO_ROW_CHANGED
+    )
     protocol = CommitProtocol(transaction)
     draft = Attempt(run=run, receipt=empty, by=by, reason=reason)
     receipt = protocol.run(_Replay(protocol, transaction, selection, fix, function, force).run, draft)
@@ -98,51 +99,58 @@ class _Replay:
                 rows = self._fixed(session, rows, rows_in, self.fix)
 
             with redact_errors(f"check the held rows of {table}"):
-                merged = [run_id for run_id, mode in modes.items() if mode == WriteMode.MERGE]
+                merged = [
+                    run_id for run_id, mode in modes.items() if mode in CHANGE_MODES or write.mode == WriteMode.SCD2
+                ]
                 given, guard = _with_origins(session, rows, held, write, merged), None
                 if write.merge_key and transaction.definition:
                     guard = ReplayGuard(transaction, session, transaction.definition, write, origins, self.force)
                 inputs = [Edge(source=transaction.quarantine.name, how="observed")]
                 draft = draft.with_receipt(rows_in=rows_in)
-                validation, attempt = validate_batch(transaction, session, draft, write, given, inputs, guard=guard)
+                validation, attempt = validate_batch(
+                    transaction, session, draft, write, given, inputs, guard, self.force
+                )
                 attempt = attempt.with_checks(*warnings)
                 if not attempt.receipt.accepted or (effects := validation.effects) is None:
-                    if not attempt.receipt.dry_run:
-                        self.protocol.block(attempt)
+                    self.protocol.block(attempt)
                     return attempt.receipt
                 moves = HeldRows(session, quarantined, validation.alignment, write).moved_by_replay(effects)
-                moves = session.materialize(moves).frame
-                rows = effects.to_write.selectExpr(*validation.alignment.as_written)
-                attempt = replace(with_moves(attempt, moves), rows_written=None if self.function else rows.count())
-            if attempt.receipt.dry_run:
-                return attempt.receipt
-            return self.protocol.commit(
-                PendingCommit(attempt=attempt, write=write, rows=rows, rejects=None, moves=moves)
-            )
+                moves, changes = session.materialize(moves).frame, validation.row_changes()
+                attempt = with_changes(attempt, changes, moves)
+            return self.protocol.commit(PendingCommit(attempt=attempt, changes=changes, rejects=None, moves=moves))
 
     def _write_for(self, modes: set[str | None]) -> WriteStrategy:
-        if CUSTOM in modes and self.function is None:
+        contract, sessions = (
+            self.transaction.metadata.contracts[self.transaction.table],
+            (self.transaction.lakehouse.spark,),
+        )
+        if self.function or contract.delivery.mode is WriteMode.SCD2:
+            return plan_write(contract, None, sessions, function=self.function)
+        if CUSTOM in modes:
             raise UsageError("These rows were published with write=, so replay them with lake.replay(..., write=) too.")
-        contract = self.transaction.metadata.contracts[self.transaction.table]
         # The rows that an overwrite rejected are appended to what it wrote.
-        mode = WriteMode.MERGE if WriteMode.MERGE in modes and contract.primary_key else WriteMode.APPEND
-        sessions = (self.transaction.lakehouse.spark,)
-        return plan_write(contract, None if self.function else mode, sessions, function=self.function)
+        merges = contract.primary_key and not modes.isdisjoint(CHANGE_MODES)
+        return plan_write(contract, WriteMode.MERGE if merges else WriteMode.APPEND, sessions)
 
     def _value_columns(self, held: DataFrame, write: WriteStrategy) -> list[str]:
         """The table's columns, null where the rows are older than the column, and any other that holds a value."""
         own = TableSchema.from_spark(held.schema).without_reserved()
         if (table := self.transaction.definition) is None:
             return list(map(identifier, own.columns))
+        delivery = self.transaction.metadata.contracts[self.transaction.table].delivery
         optional = {name.lower() for name in (*table.identities, *table.defaults)}
+        control = [name for name in own.columns if delivery.is_control(name) and write.merge_key]
+        history = tuple(name for name in delivery.history_columns if not is_among(name, write.sequence_by))
         unsure = [name for name in own.columns if table.schema.type_of(name) is None or name.lower() in optional]
+        others = dict.fromkeys([*control, *filled_columns(held, unsure)])
         # A fix may change what a column is generated from, so Delta works it out again.
         return [
             identifier(name) if own.type_of(name) else f"CAST(NULL AS {data_type}) AS {identifier(name)}"
             for name, data_type in table.schema.columns.items()
             if (own.type_of(name) or write.mode != CUSTOM) and name.lower() not in optional
             if name not in table.generated or write.mode == CUSTOM
-        ] + list(map(identifier, filled_columns(held, unsure)))
+            if not is_among(name, (*history, *control))
+        ] + list(map(identifier, others))
 
     def _fixed(self, session: IsolatedSession, rows: DataFrame, rows_in: int, fix: Fix) -> DataFrame:
         with redact_spark_errors("apply the fix"):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import TYPE_CHECKING
 
+from lakegate.lakehouse.column_changes import current_names
 from lakegate.lakehouse.jvm.session import IsolatedSession, adopt
 from lakegate.lakehouse.jvm.table_definition import TableDefinition
 from lakegate.lakehouse.quoting import all_of, any_of, identifier, identifiers, literal
@@ -51,20 +52,21 @@ class ReplayGuard:
         self.session.configure({"spark.sql.constraintPropagation.enabled": "false"})
         key, rows = identifiers(write.key), view(aligned)
         current = self.session.sql(
-            f"SELECT *, row_number() OVER (PARTITION BY {key} ORDER BY 1) AS _lakegate_rank "
+            f"SELECT *, row_number() OVER (PARTITION BY {key} ORDER BY {write.sequence('old')} DESC) AS _lakegate_rank "
             f"FROM {view(table)} AS old LEFT SEMI JOIN {rows} AS new ON {write.same_key('old', 'new')}"
         ).where("_lakegate_rank = 1")
         none = self.session.sql(f"SELECT '' AS {ROW_ID}, false AS {_WAS_THERE}, false AS {_IS_CHANGED} WHERE false")
         changes = reduce(lambda one, other: one.union(other), () if self.force else self._changes(aligned, table), none)
 
+        is_late = write.is_older("new", "old")
         filled = {
-            name: f"if(new.{RUN_ID} IN ({runs}) AND new.{sql} IS NULL, old.{sql}, new.{sql})"
+            name: f"if(new.{RUN_ID} IN ({runs}) AND new.{sql} IS NULL AND NOT ({is_late}), old.{sql}, new.{sql})"
             for name, runs in self._predated_columns(schema).items()
             for sql in [identifier(name)]
         }
         columns = (f"{filled.get(name, f'new.{identifier(name)}')} AS {identifier(name)}" for name in aligned.columns)
         exists = "old._lakegate_rank IS NOT NULL"
-        sequence_decides = any_of([write.is_older("new", "old"), write.is_older("old", "new")])
+        sequence_decides = any_of([is_late, write.is_older("old", "new")])
         may_be_newer = f"NOT new.{MAY_UPDATE} OR (changes.{_IS_CHANGED} IS TRUE AND NOT ({sequence_decides}))"
         return self.session.materialize(
             self.session.sql(
@@ -114,7 +116,8 @@ class ReplayGuard:
         state, lacking = self.transaction.state, dict[str, list[str]]()
         entries = [state.entries[origin] for origin in self.origins & state.entries.keys()]
         for run_id, attempt in self.transaction.ledger.attempts(entries).items():
-            had = set(map(str.lower, attempt.columns or self._columns_at(attempt.receipt.delta_version)))
+            columns = attempt.columns or self._columns_at(attempt.receipt.delta_version)
+            had = set(map(str.lower, current_names(columns, self.transaction.renames)))
             for name in self.definition.schema.columns:
                 if name.lower() not in had and schema.type_of(name):
                     lacking.setdefault(name, []).append(literal(run_id))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import replace
 
-from lakegate.contracts.delivery import WriteMode
+from lakegate.contracts.delivery import CHANGE_MODES, WriteMode
 from lakegate.evidence.tables import PublicationRow
 from lakegate.lakehouse.fingerprint import content_hash
 from lakegate.lakehouse.jvm.table_definition import TableDefinition
@@ -20,14 +20,15 @@ from lakegate.lakehouse.quoting import literal
 from lakegate.lakehouse.schema import TableSchema
 from lakegate.publishing.attempt import CUSTOM, builtin_check
 from lakegate.publishing.commit_metadata import short_hash
+from lakegate.publishing.former_hashes import former_hashes
 from lakegate.publishing.history import WHOLE_TABLE, Effect
 from lakegate.publishing.ledger_state import CommitState
 from lakegate.publishing.modes.base import WriteStrategy
 from lakegate.publishing.modes.overwrite import Overwrite
 from lakegate.publishing.modes.overwrite_partitions import OverwritePartitions
+from lakegate.publishing.preview import Effects
 from lakegate.publishing.row_comparison import TEXT, RowComparison, count_missing
 from lakegate.publishing.transaction import TableTransaction
-from lakegate.publishing.validator import Effects
 from lakegate.quarantine.schema import DISPOSED_RUN_ID, RUN_ID, STATE, State
 from lakegate.results import CheckResult, Status
 from lakegate.results.receipt import BatchConflict, Receipt
@@ -83,15 +84,16 @@ class EarlierPublication:
             return None  # The source was late, and nothing was written.
         overwrites, changes = state.overwrites_since(self._version), state.changes_since(self._version)
         effects = {entry.kind for entry in changes}
-        if self._entry.mode not in (CUSTOM, WriteMode.MERGE) and state.own_writes_since(self._version):
+        is_merge = self._entry.mode in CHANGE_MODES
+        if not is_merge and self._entry.mode != CUSTOM and state.own_writes_since(self._version):
             effects |= {Effect.DELETE, Effect.UPDATE}
         if any(later.scope is not None and later.scope in (WHOLE_TABLE, self._entry.scope) for later in overwrites):
             if assume == "absent" and (found := self._search(batch if is_same else None, write.key)) and found.has_none:
                 return None
             receipt = replace(receipt, replaced=True)
-        elif self._entry.mode == WriteMode.MERGE and any(map(self._replaced_rows, changes)):
+        elif is_merge and any(map(self._replaced_rows, changes)):
             return None
-        elif effects & (_REMOVES_ROWS - {Effect.DELETE} if self._entry.mode == WriteMode.MERGE else _REMOVES_ROWS):
+        elif effects & (_REMOVES_ROWS - {Effect.DELETE} if is_merge else _REMOVES_ROWS):
             doubt = (
                 "a later overwrite may have replaced it"
                 if overwrites and not self._is_scope_empty(batch, write)
@@ -99,7 +101,7 @@ class EarlierPublication:
             )
             if self._presence(batch if is_same else None, write, effects, doubt, assume) == "absent":
                 return None
-        elif overwrites and is_same and not effects & _ALTERS_ROWS and self._entry.mode != WriteMode.MERGE:
+        elif overwrites and is_same and not effects & _ALTERS_ROWS and not is_merge:
             found = self._search(batch, ())
             if assume == "absent" and found and found.has_none:
                 return None
@@ -133,7 +135,7 @@ class EarlierPublication:
         entry = self._entry
         if entry.scope == WHOLE_TABLE or not isinstance(write, Overwrite | OverwritePartitions):
             return False
-        if entry.mode in (WriteMode.APPEND, WriteMode.MERGE):
+        if entry.mode in (WriteMode.APPEND, *CHANGE_MODES):
             return True
         # Format 1 kept no condition.
         is_comparable = entry.mode == write.mode == WriteMode.OVERWRITE and entry.scope is not None
@@ -158,6 +160,10 @@ class EarlierPublication:
             if set(volatile) != set(batch.volatile_columns):
                 digest = batch.hash_without(volatile)
             if stored in (digest, short_hash(digest)):
+                return True
+            contract = self._transaction.metadata.contracts[self._transaction.table]
+            earlier = former_hashes(batch.frame, self._table, contract, volatile)
+            if batch.rows == self._entry.rows_in and any(stored in (each, short_hash(each)) for each in earlier):
                 return True
             if set(batch.volatile_columns) <= set(volatile) or batch.rows != self._entry.rows_in:
                 return False

@@ -42,6 +42,7 @@ class SchemaAlignment:
         self._write = write
         self._contract = contract
         self._is_replay = is_replay
+        self._history = contract.delivery.history.names if write.mode == WriteMode.SCD2 else ()
         self._has_table = table is not None
         self._kept = None if write.overwrite_schema else table
         self._maps_columns = table.has_column_mapping if table else write.column_mapping
@@ -68,7 +69,6 @@ class SchemaAlignment:
         """The identity columns, whose values Delta chooses as it writes."""
         self._left_to_delta = self.unknown | (lacking & table.defaults.keys() if table else set())
         self._computed: dict[str, str] = {}
-        self._history = contract.delivery.history.names if write.mode == WriteMode.SCD2 else ()
         problems = self._add_history(types) if self._history else []
         if table:
             computed = dict.fromkeys(self.unknown, "NULL") | table.defaults | table.generated

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lakegate.lakehouse.jvm.session import IsolatedSession
@@ -9,8 +10,8 @@ from lakegate.lakehouse.quoting import all_of, any_of, literal
 from lakegate.lakehouse.schema import TableSchema
 from lakegate.publishing.attempt import StateChange
 from lakegate.publishing.modes.base import WriteStrategy
+from lakegate.publishing.preview import Effects
 from lakegate.publishing.schema_alignment import SchemaAlignment
-from lakegate.publishing.validator import Effects
 from lakegate.quarantine import schema
 from lakegate.quarantine.schema import BATCH_ID, NEXT_STATE, QUARANTINED_AT, ROW_ID, RUN_ID, STATE, State
 
@@ -26,7 +27,7 @@ class HeldRows:
     ) -> None:
         self._session = session
         self._schema = table_schema = alignment.schema
-        self._write = write
+        self._write = write if all(map(table_schema.type_of, write.ordered_by)) else replace(write, sequence_by=())
         values = schema.columns_as(TableSchema.from_spark(quarantined.schema), table_schema)
         held = quarantined.where(f"{STATE} = '{State.HELD}'")
         held = alignment.as_stored(held.selectExpr(*values, ROW_ID, RUN_ID, BATCH_ID, QUARANTINED_AT))
@@ -37,23 +38,20 @@ class HeldRows:
         obsolete = [
             self._write.overwritten(self._session, effects.landing),
             None if batch_id is None else f"{BATCH_ID} = {literal(batch_id)}",
-            self._key_is_written(effects, f"NOT ({self._is_older('new', 'old')})"),
+            self._key_is_written(effects, self._write.outdates("new", "old")),
         ]
         return self._session.sql(f"{_moving_to(State.SUPERSEDED)} FROM {self._held} WHERE {any_of(obsolete)}")
 
     def moved_by_replay(self, effects: Effects) -> DataFrame:
         """A replayed row makes obsolete the rows that are older by their sequence or, in a tie, were held before it."""
-        was_held_before = f"old.{QUARANTINED_AT} < new.{QUARANTINED_AT} AND NOT ({self._is_older('new', 'old')})"
-        overtaken = self._key_is_written(effects, any_of([self._is_older("old", "new"), was_held_before]))
+        is_earlier = any_of([self._write.is_older("old", "new"), f"old.{QUARANTINED_AT} < new.{QUARANTINED_AT}"])
+        overtaken = self._key_is_written(effects, all_of([self._write.outdates("new", "old"), is_earlier]))
         accepted = self._session.view(effects.accepted)
         return self._session.sql(
             f"{_moving_to(State.REPLAYED)} FROM {accepted} UNION ALL "
             f"{_moving_to(State.SUPERSEDED)} FROM {self._held} "
             f"LEFT ANTI JOIN (SELECT {ROW_ID} FROM {accepted}) USING ({ROW_ID}) WHERE {overtaken or 'false'}"
         )
-
-    def _is_older(self, one: str, other: str) -> str:
-        return self._write.is_older(one, other) if all(map(self._schema.type_of, self._write.sequence_by)) else "false"
 
     def _key_is_written(self, effects: Effects, and_also: str) -> str | None:
         if not self._write.key or not all(map(self._schema.find, self._write.key)):

@@ -43,6 +43,7 @@ class TargetTable:
             return read_definition(self._session, self.address) if is_there else None
 
     def require_delta(self, definition: TableDefinition | None) -> None:
+        self.address.require_writable()
         if definition is None and self._lakehouse.exists(self.address) and self.definition() is None:
             raise LakegateError(f"{self.name} is not a Delta table, so nothing can be published to it.")
 

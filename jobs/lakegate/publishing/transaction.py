@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from operator import call
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
+from lakegate.checks.kinds.volume import RUNS_COMPARED
 from lakegate.contracts import Metadata
 from lakegate.evidence.store import EvidenceStore
 from lakegate.evidence.tables import PublicationRow
-from lakegate.lakehouse.damaged_files import diagnose_damage
+from lakegate.lakehouse.column_changes import renames_of
+from lakegate.lakehouse.damaged_files import TableDamaged, diagnose_damage
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.jvm.table_definition import TableDefinition
 from lakegate.lakehouse.lakehouse import Lakehouse
 from lakegate.lakehouse.parallel import parallel_map
+from lakegate.lakehouse.schema import TableSchema
 from lakegate.lakehouse.spark_errors import redact_errors
-from lakegate.publishing.attempt import Attempt, AttemptStep
+from lakegate.publishing.attempt import Attempt, AttemptKind, AttemptStep
+from lakegate.publishing.changes.remembered import Recollection, RememberedChanges
 from lakegate.publishing.commit_metadata import CommitMetadata
 from lakegate.publishing.ledger import Ledger
 from lakegate.publishing.ledger_state import LedgerState
@@ -30,9 +34,13 @@ from lakegate.publishing.reconcile_counts import Balances
 from lakegate.publishing.records_location import records_address, records_resolver
 from lakegate.publishing.table_identity import identify
 from lakegate.publishing.target import TargetTable
+from lakegate.quarantine.location import remembered_address
 from lakegate.quarantine.schema import CORRECTED
 from lakegate.quarantine.table import Quarantine
 from lakegate.quarantine.view import QuarantineView, RowGroup
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
 
 class TableTransaction:
@@ -42,6 +50,7 @@ class TableTransaction:
     """Where the ledger and the quarantine are, which may be another notebook's default lakehouse."""
     ledger: Ledger
     quarantine: Quarantine
+    remembered: RememberedChanges
     definition: TableDefinition | None
     """The version that a batch is validated against. None if there is no table."""
     state: LedgerState
@@ -56,6 +65,8 @@ class TableTransaction:
         self.table = table
         self.target = TargetTable(lakehouse, session, table)
         self._evidence = EvidenceStore(lakehouse, metadata.payload)
+        self._whole_state: LedgerState | None = None
+        self._remedy = f'lake.repair("{table}"), or `lakegate reconcile --repair`, records the loss and goes on.'
 
     def now(self) -> datetime:
         return datetime.now(ZoneInfo(self.metadata.contracts[self.table].timezone))
@@ -84,11 +95,11 @@ class TableTransaction:
             self._evidence if is_own else EvidenceStore(self.records, self.metadata.payload), self.table
         )
         own_tables = [
+            remembered_address(resolver, self.table),
             resolver.evidence(PublicationRow.TABLE),
             Quarantine(self.records, self.session, self.table).address,
         ]
-        remedy = f'lake.repair("{self.table}"), or `lakegate reconcile --repair`, records the loss and goes on.'
-        with diagnose_damage(self.records, own_tables, remedy):
+        with diagnose_damage(self.records, own_tables, self._remedy):
             yield
 
     def read(self, batch_id: str | None = None, may_be_routine: bool = False) -> None:
@@ -102,12 +113,42 @@ class TableTransaction:
             recent = self._while_preparing(lambda: self.ledger.recent_entries(self.identity, newest, batch_id))
             self.state = state = LedgerState(self.identity, recent, history)
             if state.is_routine and not (state.open_attempts or state.publications_of(batch_id)):
-                self.groups, self.view = [], quarantine_view(state, [])
+                self.groups, self.view, self._whole_state = [], quarantine_view(state, []), None
                 return
-        self.state = LedgerState(self.identity, self.ledger.entries(), history)
+        self.state = self._whole_state = LedgerState(self.identity, self.ledger.entries(), history)
         with redact_errors(f"read the quarantine of {self.table}"):
             self.groups = self.quarantine.groups()
         self.view = quarantine_view(self.state, self.groups)
+
+    def whole_state(self) -> LedgerState:
+        """The state with every entry, even after a routine read."""
+        if self._whole_state is None:
+            self._whole_state = LedgerState(self.identity, self.ledger.entries(), self.state.history)
+        return self._whole_state
+
+    def usual_rows(self) -> list[int]:
+        """The sizes of the last published batches that were not empty."""
+        published = (entry for entry in self.state.landed if entry.kind == AttemptKind.PUBLISH)
+        return [entry.rows_in for entry in published if entry.rows_in][-RUNS_COMPARED:]
+
+    @property
+    def has_remembered(self) -> bool:
+        """Whether the table's own history says that it has remembered changes."""
+        newest = self.state.history.newest_metadata()
+        return newest is not None and newest.has_remembered
+
+    def recall(
+        self, session: IsolatedSession, keys: DataFrame, schema: TableSchema, sequence: Sequence[str]
+    ) -> Recollection:
+        """The remembered changes to these keys, from the commits that still stand."""
+        found = self.remembered.recall(session, keys, schema, sequence, lambda: self.whole_state().in_effect)
+        if found is not None:
+            return found
+        if self.has_remembered:
+            raise TableDamaged(
+                f"{self.remembered.address} is lost, with the deletes that it remembered. {self._remedy}"
+            )
+        return Recollection()
 
     def view_of(self, other: Quarantine) -> QuarantineView:
         return quarantine_view(self.state, other.groups())
@@ -116,7 +157,9 @@ class TableTransaction:
         self.definition, self._folder = definition, self.target.folder(definition)
         table_id, created_at = (definition.id, definition.created_at) if definition else (None, None)
         self.identity = identify(self.records.resolver, self.table, self._folder, table_id, created_at)
-        self.quarantine = Quarantine(self.records, self.session, self.table, self.identity.location)
+        self.renames = renames = renames_of(definition, self.metadata.contracts.get(self.table))
+        self.quarantine = Quarantine(self.records, self.session, self.table, self.identity.location, renames=renames)
+        self.remembered = RememberedChanges(self.records, self.session, self.table, renames)
         return definition
 
     def store_corrections(self) -> None:
@@ -145,6 +188,7 @@ class TableTransaction:
             table_location=self.identity.location,
             base_version=self.definition.version if self.definition else -1,
             decided_at=datetime.now(UTC),
+            has_remembered=self.has_remembered,
         )
 
     def commit_metadata(self, attempt: Attempt) -> CommitMetadata:

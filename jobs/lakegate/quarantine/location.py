@@ -2,7 +2,7 @@
 
 from lakegate.lakehouse.address import Address
 from lakegate.lakehouse.resolver import TableResolver
-from lakegate.quarantine.schema import quarantine_name
+from lakegate.quarantine.schema import quarantine_name, remembered_name
 
 
 def quarantine_address(resolver: TableResolver, table: str) -> Address:
@@ -22,3 +22,10 @@ def earlier_address(resolver: TableResolver, table: str) -> Address | None:
     name = quarantine_name(table)
     address = resolver.beside(name, table) if resolver.names_quarantine else resolver.evidence(name)
     return address if address != current_address(resolver, table) and resolver.has_delta(address) else None
+
+
+def remembered_address(resolver: TableResolver, table: str) -> Address:
+    """Beside the quarantine. It stays in the table's lakehouse if the environment only later names another."""
+    name = remembered_name(table)
+    current, earlier = resolver.quarantine(name, table), resolver.beside(name, table)
+    return earlier if earlier != current and resolver.has_delta(earlier) else current

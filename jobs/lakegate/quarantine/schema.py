@@ -60,10 +60,18 @@ class State(StrEnum):
 
 def quarantine_name(table: str) -> str:
     """For `silver.orders` it is `lakegate_quarantine_silver__orders`. Different tables never get the same name."""
+    return f"lakegate_quarantine_{_slug(table)}"
+
+
+def remembered_name(table: str) -> str:
+    return f"lakegate_changes_{_slug(table)}"
+
+
+def _slug(table: str) -> str:
     slug = re.sub(r"[^a-z0-9_]+", "__", table.lower())
     if len(table) > 80 or not re.fullmatch(r"[a-z0-9]+([._][a-z0-9]+)*", table):
         slug = f"{slug[:80]}___{hashlib.sha256(table.encode()).hexdigest()[:12]}"
-    return f"lakegate_quarantine_{slug}"
+    return slug
 
 
 def refuse_reserved(names: Iterable[str]) -> None:

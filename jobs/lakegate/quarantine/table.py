@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cached_property
 from secrets import token_hex
 from typing import TYPE_CHECKING
 
@@ -17,25 +16,18 @@ from lakegate.lakehouse.jvm.session import IsolatedSession, adopt
 from lakegate.lakehouse.lakehouse import Lakehouse
 from lakegate.lakehouse.quoting import all_of, any_of, identifier, literal, timestamp
 from lakegate.lakehouse.schema import TableSchema
-from lakegate.lakehouse.spark_errors import SparkFailed, describe
-from lakegate.lakehouse.table_features import type_features
 from lakegate.quarantine import schema
 from lakegate.quarantine.location import quarantine_address
 from lakegate.quarantine.renames import with_current_names
 from lakegate.quarantine.schema import NEXT_RUN_ID, NEXT_STATE, OWNER, PURGED_AT, REASONS, ROW_ID, STATE, State
+from lakegate.quarantine.value_table import ValueTable
 from lakegate.quarantine.view import QuarantineView, RowGroup, groups_query
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-_PROPERTIES = {
-    "columnMapping.mode": "name",  # Any column name can be stored.
-    "dataSkippingNumIndexedCols": "0",  # Statistics would copy values into the log, where a purge cannot reach them.
-    "enableDeletionVectors": "false",
-}
 
-
-class Quarantine:
+class Quarantine(ValueTable):
     def __init__(
         self,
         lakehouse: Lakehouse,
@@ -46,20 +38,10 @@ class Quarantine:
         renames: Sequence[Rename] = (),
     ) -> None:
         """`location` is the governed table's. Without it, only rows in the state `copied` are read and written."""
-        self._lakehouse = lakehouse
-        self._parent = session
+        super().__init__(lakehouse, session, address or quarantine_address(lakehouse.resolver, table))
         self._renames = renames
         self._view = QuarantineView(location, lakehouse.resolver.environment_name)
         self.name = schema.quarantine_name(table)
-        self.address = address or quarantine_address(lakehouse.resolver, table)
-
-    @cached_property
-    def _session(self) -> IsolatedSession:
-        session = self._parent.fork()
-        delta.set_table_defaults(session, _PROPERTIES)
-        # Spark 3.5 otherwise refuses dates before 1582 and times before 1900, which is just what bad rows have.
-        session.configure({f"spark.sql.parquet.{kind}RebaseModeInWrite": "CORRECTED" for kind in ("datetime", "int96")})
-        return session
 
     def rows(self, session: SparkSession | None = None, view: QuarantineView | None = None) -> DataFrame | None:
         """The governed table's rows under its columns' current names, or None if nothing was ever quarantined."""
@@ -155,8 +137,7 @@ class Quarantine:
         self._delete_earlier_versions()
 
     def create_empty(self, folder: str) -> None:
-        columns = (f"CAST(NULL AS {kind}) AS {name}" for name, kind in schema.OWN_COLUMNS.items())
-        delta.save(self._session.spark.range(0).selectExpr(*columns).write.mode("append"), Address(path=folder))
+        self._create_empty(folder, [f"CAST(NULL AS {kind}) AS {name}" for name, kind in schema.OWN_COLUMNS.items()])
 
     def all_rows(self, session: SparkSession | None = None) -> DataFrame | None:
         """The rows as they are stored, for every table that shares this quarantine."""
@@ -179,15 +160,6 @@ class Quarantine:
         self._session.sql(f"DELETE FROM {self.address.sql} WHERE {is_own}")
         self._delete_earlier_versions()
 
-    def _delete_earlier_versions(self) -> None:
-        self._session.configure(
-            delta.VACUUM_SETTINGS | {"spark.databricks.delta.retentionDurationCheck.enabled": "false"}
-        )
-        self._session.sql(f"VACUUM {self.address.sql} RETAIN 0 HOURS")
-
-    def _stored(self, session: SparkSession) -> DataFrame | None:
-        return delta.read(session, self.address) if self._lakehouse.exists(self.address) else None
-
     def _add_new_columns(self) -> None:
         if missing := _missing_columns(delta.read(self._session.spark, self.address)):
             columns = ", ".join(f"{name} {kind}" for name, kind in missing.items())
@@ -198,13 +170,6 @@ class Quarantine:
             self._add_new_columns()
             assignments = ", ".join(f"{name} = {value}" for name, value in changes.items())
             self._session.sql(f"UPDATE {self.address.sql} SET {assignments} WHERE {where}")
-
-    def _enable_features(self, features: set[str]) -> None:
-        """Delta turns these on by itself for a new table, but not for a new column."""
-        for feature in features:
-            self._session.sql(
-                f"ALTER TABLE {self.address.sql} SET TBLPROPERTIES ('delta.feature.{feature}' = 'supported')"
-            )
 
     def _with_ids(self, bad_rows: DataFrame, batch_id: str | None) -> DataFrame:
         rows = adopt(bad_rows, self._session.spark)
@@ -231,28 +196,8 @@ class Quarantine:
         self._write(rows, fields)
 
     def _write(self, rows: DataFrame, fields: dict[str, str]) -> None:
-        stored = self._stored(self._session.spark)
-        known = TableSchema({}) if stored is None else TableSchema.from_spark(stored.schema)
-        arriving = TableSchema.from_spark(rows.schema).without_reserved()
-        if stored is None:
-            self._lakehouse.clear_cancelled_creation(self.address, keeps_files=False)
-        else:
-            self._enable_features(type_features(arriving.columns.values()) - type_features(known.columns.values()))
-        # `coalesce` drops a column's metadata, which could bring the source's constraints along.
-        values = [
-            f"coalesce({identifier(name)}) AS {identifier(schema.stored_name(name, data_type, known))}"
-            for name, data_type in arriving.columns.items()
-        ]
         own = [f"CAST({fields.get(name, 'NULL')} AS {kind}) AS {name}" for name, kind in schema.OWN_COLUMNS.items()]
-        try:
-            delta.save(rows.selectExpr(*values, *own).write.mode("append").option("mergeSchema", "true"), self.address)
-        except Exception as error:
-            if self._lakehouse.resolver.names_quarantine:
-                raise
-            raise SparkFailed(
-                f"Could not write to the quarantine at {self.address}. {describe(error)} If this identity may not "
-                "write there, name another lakehouse with `quarantine:` in lakegate.yml."
-            ) from None
+        self._append_values(rows, own)
 
 
 def _missing_columns(stored: DataFrame) -> dict[str, str]:

@@ -9,6 +9,8 @@ from lakegate.results.run import CheckResult
 from lakegate.results.status import Status, worst
 from lakegate.wording import counted
 
+NO_ROW_CHANGED: dict[str, Any] = {"inserted": 0, "updated": 0, "deleted": 0}
+
 
 def rejects_rows(check: CheckResult) -> bool:
     """Whether a check's bad rows are kept out of the table. It has the status `warned`, as an advisory warning has."""
@@ -26,6 +28,10 @@ class Receipt(Struct, frozen=True, kw_only=True):
     accepted: int = 0
     rejected: int = 0
     blocked: int = 0
+    inserted: int | None = None
+    updated: int | None = None
+    deleted: int | None = None
+    """What happened to the table's own rows. The three are None after `write=`, and for a batch of format 1."""
     superseded: int = 0
     """Rows that were held before, and that this publication made obsolete."""
     already_published: bool = False
@@ -48,8 +54,11 @@ class Receipt(Struct, frozen=True, kw_only=True):
         )
         advisories = sum(check.status is Status.WARNED and not rejects_rows(check) for check in self.checks)
         remarks = {
+            f"{self.inserted or 0:,} inserted, {self.updated or 0:,} updated, {self.deleted or 0:,} deleted": (
+                self.updated or self.deleted or self.inserted not in (None, self.accepted)
+            ),
             f"version {self.delta_version}": self.delta_version is not None,
-            "the rejected rows are quarantined": self.rejected and not self.dry_run,
+            "the rejected rows are quarantined": self.rejected and not (self.dry_run or self.already_published),
             counted(advisories, "advisory warning"): advisories,
             f"{counted(self.superseded, 'held row')} superseded": self.superseded,
             "already published": self.already_published,
@@ -69,6 +78,8 @@ class Disposal(Struct, frozen=True, kw_only=True):
     run_id: str
     table: str
     rows: int
+    remembered_changes: int = 0
+    """How many deletes, and changes that made no version, a purge erased."""
     gave_up_batch: bool = False
     """Whether a discard closed a batch that was blocked and never loaded."""
     dry_run: bool = False
@@ -83,7 +94,9 @@ class PublicationBlocked(LakegateError):
     def __init__(self, receipt: Receipt, advice: str | None = None, again: str = "publish the batch again") -> None:
         self.receipt = receipt
         self.exit_code = receipt.status.exit_code
-        if receipt.delta_version is None:
+        if receipt.dry_run:
+            outcome = f"The batch for {receipt.table} would be blocked:"
+        elif receipt.delta_version is None:
             outcome = f"The batch for {receipt.table} is blocked, and nothing was published:"
         else:
             outcome = (
@@ -95,7 +108,7 @@ class PublicationBlocked(LakegateError):
         lines = [f"{check.name}: {check.message}" for check in causes[:20]]
         lines += [f"The bad rows are in {receipt.quarantine}."] if receipt.quarantine else []
         lines += [advice] if advice else []
-        lines += [f"Fix the cause, and {again}."] if receipt.delta_version is None else []
+        lines += [f"Fix the cause, and {again}."] if receipt.delta_version is None and not receipt.dry_run else []
         super().__init__("\n  ".join([outcome, *lines]))
 
 

@@ -60,15 +60,22 @@ class WriteStrategy:
     def same_key(self, one: str, other: str) -> str:
         return all_of(f"{one}.{identifier(column)} = {other}.{identifier(column)}" for column in self.key)
 
+    @property
+    def ordered_by(self) -> tuple[str, ...]:
+        """The columns of the table that hold the sequence."""
+        return self.sequence_by
+
+    def sequence(self, row: str) -> str:
+        fields = (f"'part_{index}', {row}.{identifier(column)}" for index, column in enumerate(self.ordered_by))
+        return f"named_struct({', '.join(fields)})" if self.ordered_by else "0"
+
     def is_older(self, one: str, other: str) -> str:
         """Nulls come first, and of two rows that tie neither is older."""
-        if not self.sequence_by:
-            return "false"
-        return f"{self._sequence(one)} < {self._sequence(other)}"
+        return f"{self.sequence(one)} < {self.sequence(other)}"
 
-    def landing(self, session: IsolatedSession, accepted: DataFrame, table: DataFrame) -> DataFrame:
-        """The accepted rows that change the table."""
-        return accepted
+    def outdates(self, one: str, other: str) -> str:
+        """Whether a row makes obsolete another with the same key, which arrived before it."""
+        return f"NOT ({self.is_older(one, other)})"
 
     def staying(self, session: IsolatedSession, landing: DataFrame, table: DataFrame) -> DataFrame | None:
         """The table's rows that are still there afterwards. None if there are none, or none is known."""
@@ -111,7 +118,3 @@ class WriteStrategy:
         writer = rows.write.options(mergeSchema=self.merge_schema, overwriteSchema=self.overwrite_schema)
         is_new = to.definition is None or self.overwrite_schema
         return writer.partitionBy(*self.partition_by) if self.partition_by and is_new else writer
-
-    def _sequence(self, row: str) -> str:
-        fields = (f"'part_{index}', {row}.{identifier(column)}" for index, column in enumerate(self.sequence_by))
-        return f"named_struct({', '.join(fields)})"

@@ -1,0 +1,42 @@
+"""Adds, closes and corrects the versions of each key, in one `MERGE`. `changes/versions.py` decides which."""
+
+from dataclasses import dataclass
+
+from lakegate.contracts.delivery import HistoryColumns, WriteMode
+from lakegate.lakehouse.jvm.table_definition import TableDefinition
+from lakegate.lakehouse.quoting import all_of, identifier
+from lakegate.publishing.modes.merge import ACTION, Action, Merge, update_of
+
+STORED_FROM = "_lakegate_stored_from"
+"""The `valid_from` by which a version is found in the table."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scd2(Merge):
+    mode = WriteMode.SCD2
+
+    history: HistoryColumns
+
+    @property
+    def ordered_by(self) -> tuple[str, ...]:
+        return (self.history.valid_from,)
+
+    def outdates(self, one: str, other: str) -> str:
+        """An older change still has its place in the history."""
+        return f"{self.sequence(one)} = {self.sequence(other)}"
+
+    def _assigned(self, names: list[str], table: TableDefinition) -> list[str]:
+        """A generated column may depend on the history columns, so Delta works it out."""
+        return [name for name in names if name not in table.generated]
+
+    def _matches(self, table: TableDefinition) -> str:
+        has_history = table.schema.type_of(self.history.valid_from) is not None
+        stored_from = f"old.{identifier(self.history.valid_from)}" if has_history else "NULL"
+        return all_of([super()._matches(table), f"{stored_from} <=> new.{STORED_FROM}"])
+
+    def _when_matched(self, updated: list[str], table: TableDefinition) -> str:
+        return (
+            f"WHEN MATCHED AND {ACTION} = '{Action.DELETE}' THEN DELETE "
+            f"WHEN MATCHED AND {ACTION} = '{Action.RETIME}' THEN {update_of(self.history.names)} "
+            f"WHEN MATCHED THEN {update_of(updated)}"
+        )

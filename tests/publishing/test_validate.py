@@ -1,0 +1,109 @@
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import lakegate
+from lakegate import PublicationBlocked, UsageError
+from lakegate.lakehouse.jvm import detached_rows
+from tests.support.sandbox import checks_of
+
+CONTRACT = "{primary_key: k, on_fail: quarantine, max_quarantine: 3, columns: {v: {min: 0, references: parents.id}}}"
+TYPED = """{on_fail: quarantine, max_quarantine: 50%, timezone: Europe/Oslo,
+    columns: {n: {type: int}, day: {type: date}, price: {type: "decimal(6,2)"},
+              at: {type: timestamp}, note: {type: string}, tags: {type: array<string>}}}"""
+LOCAL = {
+    "n": [1, None, 3],
+    "day": ["2026-03-01", None, "1500-01-01"],
+    "price": [0.1, 12.5, 0.125],
+    "at": [datetime(2026, 3, 1, 12)] * 3,  # noqa: DTZ001
+    "note": [None] * 3,
+    "tags": [["a"], [], None],
+}
+
+
+def rows(frame, *columns):
+    return sorted(map(tuple, frame.select(*columns or "*").collect()), key=repr)
+
+
+def cached(spark):
+    return set(spark.sparkContext._jsc.getPersistentRDDs())
+
+
+def files(sandbox):
+    return {path: path.stat().st_mtime_ns for path in sandbox.folder.rglob("*")}
+
+
+def test_validate_and_a_dry_run_give_the_verdicts_of_publish_and_write_nothing(table, sandbox, spark):
+    lake = table.govern(CONTRACT)
+    sandbox.write("parents", sandbox.frame("id", "(0), (1), (-1)"))
+    sandbox.write("t", sandbox.frame("k, v", "(1, 0)"))
+    batch = sandbox.frame("k, v", "(1, 1), (2, -1), (3, 7), (4, 1)")
+    before = files(sandbox), cached(spark)
+
+    result, dry = lake.validate(batch, "t"), lake.publish(batch, "t", "append", batch_id=1, dry_run=True)
+    with pytest.raises(PublicationBlocked, match="would be blocked"):
+        lake.publish(batch.limit(3), "t", "append", dry_run=True)
+    assert (files(sandbox), cached(spark) - before[1]) == (before[0], set())
+    assert rows(result.valid) == [(4, 1)]
+    assert rows(result.invalid) == [(1, 1, ["unique:k"]), (2, -1, ["min:v"]), (3, 7, ["references:v"])]
+    assert "references:v" in result._repr_html_()
+    result.raise_for_status()
+
+    receipt = lake.publish(batch, "t", "append", batch_id=1)
+    assert result.checks == dry.checks == receipt.checks
+    assert (dry.accepted, dry.rejected, dry.inserted, dry.delta_version) == (1, 3, 1, None)
+    assert lake.publish(batch, "t", "append", batch_id=1, dry_run=True).already_published
+
+
+def test_validate_needs_no_lakehouse(table, sandbox, spark, monkeypatch):
+    table.govern(CONTRACT)
+    lake, batch = lakegate.connect(spark, sandbox.contracts), sandbox.frame("k, v", "(1, 0), (2, 5)")
+    alone = lake.validate(batch, "t")
+    assert (alone.status, checks_of(alone)["references:v"].status) == ("error", "error")
+    with pytest.raises(PublicationBlocked, match="parents was not found"):
+        alone.raise_for_status()
+
+    monkeypatch.setattr(detached_rows, "MOST_ROWS_ON_DRIVER", 1)
+    supplied = lake.validate(batch, "t", tables={"Parents": pd.DataFrame({"id": [0]})})
+    assert (supplied.status, rows(supplied.valid), rows(supplied.invalid, "k")) == ("warned", [(1, 0)], [(2,)])
+    refused = lake.validate(batch.drop("v"), "t")
+    assert (rows(refused.valid), rows(refused.invalid)) == ([], [(1, ["schema"]), (2, ["schema"])])
+
+
+def test_a_key_is_not_unique_in_a_table_that_cannot_be_reached(sandbox, spark):
+    sandbox.connect("far.t: {primary_key: k}", lakegate="environments: {e: {locations: {near: {path: lake}}}}")
+    lake, batch = lakegate.connect(spark, sandbox.contracts), sandbox.frame("k", "(1)")
+    checks = checks_of(lake.validate(batch, "far.t"))
+    assert (checks["unique:k"].status, checks["not_null:k"].status) == ("error", "passed")
+    assert lake.validate(batch, "far.t", "merge").status == "passed"
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.DataFrame, pa.table], ids=["pandas", "polars", "arrow"])
+def test_local_tables_take_the_types_of_the_contract(table, library):
+    result = table.govern(TYPED).validate(library(LOCAL), "t")
+    assert [data_type for _, data_type in result.valid.dtypes] == [
+        *("int", "date", "decimal(6,2)", "timestamp", "string", "array<string>")
+    ]
+    noon = int(datetime(2026, 3, 1, 11, tzinfo=UTC).timestamp())
+    assert rows(result.valid.selectExpr("n", "day", "price", "unix_seconds(at)", "note", "tags")) == [
+        (1, date(2026, 3, 1), Decimal("0.10"), noon, None, ["a"]),
+        (None, None, Decimal("12.50"), noon, None, []),
+    ]
+    invalid = result.invalid.selectExpr("string(day)", "price", "_lakegate_reasons")
+    assert rows(invalid) == [("1500-01-01", Decimal("0.125"), ["fits:price"])]
+
+
+def test_odd_local_tables(table, sandbox):
+    lake = table.govern("{columns: {k: {type: bigint}}}")
+    grouped = pd.DataFrame({"k": [1, 1], "unit.kind": pd.Categorical(["a", "a"])}).groupby("k").first()
+    assert lake.publish(grouped, "t", "append").accepted == 1
+    assert sandbox.rows("t") == [(1, "a")]
+    assert lake.validate(grouped.iloc[:0], "t").status == "passed"
+    text = lake.validate(pd.DataFrame({"k": ["1", "1.5"], "unit.kind": "a"}), "t")
+    assert "k is string in the batch" in checks_of(text)["type:k"].message
+    with pytest.raises(UsageError, match=r"^The values of k are not all of one type that Spark has. Cast it.$"):
+        lake.validate(pd.DataFrame({"k": [1, "secret"]}), "t")
