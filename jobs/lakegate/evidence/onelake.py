@@ -9,7 +9,7 @@ from lakegate.errors import UsageError
 from lakegate.evidence.reader import DeltaReader
 from lakegate.evidence.records import Records
 from lakegate.fabric.client.connection import Connection
-from lakegate.fabric.client.hosts import ONELAKE, onelake_api_url
+from lakegate.fabric.client.hosts import ONELAKE, onelake_api_url, onelake_blob_url
 from lakegate.fabric.client.sign_in import sign_in
 from lakegate.fabric.client.tokens import STORAGE
 from lakegate.fabric.target import by_ids, relocated
@@ -35,7 +35,8 @@ def records_in_onelake(connection: Connection, metadata: Metadata, environment: 
         return [entry.name for entry in connection.onelake.entries(url) if entry.is_folder]
 
     options = {"bearer_token": connection.tokens.get(STORAGE), "use_fabric_endpoint": "true"}
-    if (endpoint := onelake_api_url()) != ONELAKE:
+    if onelake_api_url() != ONELAKE:
+        endpoint = onelake_blob_url()
         options |= {"endpoint": endpoint, "allow_http": str(endpoint.startswith("http:")).lower()}
     resolver = TableResolver(metadata, relocated(environment, reachable), folders, declared_as=environment)
     return Records(DeltaReader(resolver, options), resolver)

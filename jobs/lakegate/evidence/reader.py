@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from lakegate.contracts.datatypes import type_from_spark
 from lakegate.errors import LakegateError, require_extra
 from lakegate.lakehouse.address import Address
+from lakegate.lakehouse.commits import commit_file, commit_info
 from lakegate.lakehouse.resolver import TableResolver
 from lakegate.lakehouse.schema import TableSchema
 
@@ -68,9 +69,16 @@ class OpenTable:
                 yield from batch.to_struct_array().to_pylist()
 
     def history(self) -> Iterator[dict[str, Any]]:
-        """The newest commit first. Each is read only when it is asked for."""
-        with self._redact_errors():
-            yield from self._table.history()
+        """The newest commit first. Each is read only when it is asked for.
+
+        deltalake's own history numbers commits by position, and leaves out those that have no `commitInfo`.
+        """
+        from deltalake._internal import DeltaFileSystemHandler  # Its public wrapper needs pyarrow.
+
+        with self._redact_errors(), suppress(FileNotFoundError):  # The older commits have expired.
+            files = DeltaFileSystemHandler.from_table(self._table._table, self._table._storage_options, None)
+            for version in range(self.version, -1, -1):
+                yield commit_info(files.open_input_file(commit_file(version)).read(), version)  # type: ignore[call-arg]
 
     def files_at(self, version: int) -> set[tuple[str, int]]:
         """Each file with its number of deleted rows. Two versions with the same result have the same rows."""
