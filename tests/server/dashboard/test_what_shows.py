@@ -48,6 +48,12 @@ def every_page(client, *starts):
     return pages
 
 
+def client_of(project, **options):
+    metadata = load_metadata(project.contracts)
+    store = Store(f"sqlite:///{project.folder}/store.db", metadata.settings)
+    return Client(create_app(metadata, store, **options), base_url="http://localhost")
+
+
 def test_users_text_stays_text(shop):
     check = {"name": "odd", "row": f"id <> {json.dumps(MARKUP)}"}
     contract = {"owner": MARKUP, "description": MARKUP, "columns": {MARKUP: {"description": MARKUP}}, "checks": [check]}
@@ -90,10 +96,7 @@ def test_real_runs_are_shown_and_none_of_their_cells(sandbox):
     lake.discard("silver.orders", where=f"id = 3 AND status = '{MARKER}'", reason=f"as {MARKER} asked")
     sandbox.connect(REGISTRY + CHECK_WHOSE_ERROR_QUOTES_A_CELL).check()
 
-    metadata = load_metadata(sandbox.contracts)
-    store = Store(f"sqlite:///{sandbox.folder}/store.db", metadata.settings)
-    app = create_app(metadata, store, lakehouse=str(sandbox.root))
-    pages = every_page(Client(app, base_url="http://localhost"))
+    pages = every_page(client_of(sandbox, lakehouse=str(sandbox.root)))
     assert [address for address, page in pages.items() if MARKER in str(page)] == []
     assert [row[1:3] for row in rows(pages["/runs"])] == [
         ["No verdict", "check"],
@@ -105,7 +108,7 @@ def test_real_runs_are_shown_and_none_of_their_cells(sandbox):
 
 
 @pytest.mark.slow
-def test_a_real_load_into_format_1_and_its_replay_and_restore_are_shown(spark, tmp_path):
+def test_a_real_load_adds_the_batch_id_to_format_1_and_its_file_is_shown_as_its_folder(spark, tmp_path):
     stored = Stored(tmp_path)
     sandbox, landing = Sandbox(spark, tmp_path), "Files/landing/orders"
     (sandbox.root / landing).mkdir(parents=True)
@@ -122,25 +125,21 @@ def test_a_real_load_into_format_1_and_its_replay_and_restore_are_shown(spark, t
     runs = json.loads(sandbox.cli("history", "--kind", "publish", "--format", "json").stdout)["runs"]
     assert [run["batch_id"] for run in runs] == ["friday", "monday"]
 
-    metadata = load_metadata(stored.contracts)
-    client = Client(
-        create_app(metadata, Store(f"sqlite:///{tmp_path}/store.db", metadata.settings), lakehouse=str(sandbox.root))
-    )
-
-    def shown():
-        page = client.page("/tables/shop.items")
-        return text(page.select_one(".title .state")), *(
-            facts(page)[name] for name in ("Delta version", "Rows", "Held")
-        )
-
-    assert shown() == ("Warned", "0", "1", "2")
-    page = client.page("/tables/shop.items")
+    page = client_of(stored, lakehouse=str(sandbox.root)).page("/tables/shop.items")
     assert [arrow.title.string for arrow in page.select(".arrow")] == [f"{landing} feeds shop.items: read"]
     assert (page.select(".remarks"), "0 differences" in sandbox.cli("trace", "shop.items").stdout) == ([], True)
-    lake.replay("shop.items", lambda rows: rows.withColumn("id", -rows.id))
-    assert shown() == ("Passed", "1", "3", "0")
-    DeltaTable(sandbox.path("shop.items")).restore(0)
-    assert shown()[1:] == ("2", "1", "2")
+
+
+def test_a_tables_version_rows_and_held_rows_follow_a_restore(tmp_path):
+    client, table = client_of(Stored(tmp_path)), DeltaTable(tmp_path / "lake/Tables/silver/orders")
+
+    def shown():
+        found = facts(client.page("/tables/silver.orders"))
+        return [found[name] for name in ("Delta version", "Rows", "Held")]
+
+    assert shown() == ["2", "4", "1"]
+    table.restore(0)
+    assert shown() == ["3", "2", "2"], "the replayed row is held again"
 
 
 @pytest.mark.slow
