@@ -14,6 +14,13 @@ from tests.server.dashboard.client import read, rows, text, texts
 BINDING = {"provider": "adf", "pipeline": "copy_orders", "env": "prod", "suite": "orders"}
 
 
+@pytest.fixture
+def shop(shop):
+    """With a run on record, so that every notice on `/` is about pipelines."""
+    shop.check("silver.orders")
+    return shop.save(governed=False)
+
+
 def test_each_pipeline_run_shows_the_check_that_it_started(dashboard):
     page = dashboard.page("/orchestration")
     assert [row[:3] for row in rows(page, "#pipeline-runs")[:3]] == [

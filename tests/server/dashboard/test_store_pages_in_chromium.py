@@ -98,6 +98,8 @@ def test_a_suite_that_nobody_takes_or_that_was_given_up_is_a_warning_until_one_i
         page.goto(address)
         return page.locator("main .notice").inner_text()
 
+    shop.check("silver.orders")
+    shop.save(governed=False)
     for run_id in "12":
         shop.pipeline_run(Provider.AIRFLOW, "load_shop", run_id)
     with serving(shop.app()) as address:
