@@ -35,13 +35,6 @@ _ROWS_FOR_ONE_TASK = 200_000
 
 Task = Callable[[], dict[Metric, Any]]
 
-_WRITES_DATA = (
-    "operation RLIKE '^(WRITE|MERGE|UPDATE|STREAMING UPDATE|COPY INTO|CLONE|.* AS SELECT|CREATE OR REPLACE TABLE)$' "
-    "AND coalesce(operationMetrics['numSourceRows'], operationMetrics['numOutputRows'], "
-    "operationMetrics['numUpdatedRows'], operationMetrics['num_added_rows'], "
-    "if(operation = 'CREATE OR REPLACE TABLE', '0', 'unknown')) != '0'"
-)
-
 
 def are_few(rows: int | None) -> bool:
     return rows is not None and rows <= FEW_ROWS
@@ -146,15 +139,12 @@ class MetricRunner:
 
     def _last_write(self) -> Any:
         assert self._snapshot, "only a table at rest has a delivery time"
-        if self._snapshot.version is None:
-            files = self._session.spark.read.format("binaryFile").option("recursiveFileLookup", "true")
-            if self._snapshot.address.path is None:
-                raise CannotCheck("It is not a Delta table, so there is no record of when it was written.")
-            times = files.load(self._snapshot.address.path).selectExpr("modificationTime AS timestamp")
-        else:
-            commits = delta.history(self._session, self._snapshot.address)
-            times = commits.where(f"version <= {self._snapshot.version} AND {_WRITES_DATA}")
-        return times.selectExpr("max(unix_micros(timestamp))").collect()[0][0]
+        if self._snapshot.version is not None:
+            return delta.last_written(self._session, self._snapshot.address, self._snapshot.version)
+        if self._snapshot.address.path is None:
+            raise CannotCheck("It is not a Delta table, so there is no record of when it was written.")
+        files = self._session.spark.read.format("binaryFile").option("recursiveFileLookup", "true")
+        return files.load(self._snapshot.address.path).selectExpr("max(unix_micros(modificationTime))").collect()[0][0]
 
 
 def aggregates(group: Sequence[Any]) -> str:

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from lakegate.contracts import Contract
 from lakegate.contracts.file_format import FileType, parse_encoding
-from lakegate.contracts.names import named_table
 from lakegate.contracts.writing import registry_yaml
 from lakegate.errors import UsageError
 from lakegate.lakehouse.folders.folder import FolderContract
@@ -34,7 +33,7 @@ _NO_HEADER = "Its first line may be data, so its columns are not named. If that 
 
 
 def profile(lakehouse: Lakehouse, tables: list[str], *, show_values: bool = False, encoding: str | None = None) -> str:
-    names = list(dict.fromkeys(map(named_table, tables)))
+    names = list(dict.fromkeys(map(lakehouse.resolver.named, tables)))
     if not names:
         raise UsageError("Name at least one table or Files/ folder to profile.")
     now = datetime.now(UTC)
