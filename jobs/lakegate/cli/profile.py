@@ -33,10 +33,12 @@ def profile(
     from lakegate.lake import Lake
     from lakegate.profiling.merge import read_registry, write_drafts
 
-    names, metadata = list(map(named_table, tables)), load_settings(contracts)
+    for table in tables:
+        named_table(table)  # Fabric's catalog minds letter case, so the names go on as they were typed.
+    metadata = load_settings(contracts)
     if write:
         read_registry(contracts)  # A registry that cannot be edited is refused before Spark starts.
-    draft = executor.run(metadata, Lake.profile, str, tables=names, show_values=show_values, encoding=encoding)
+    draft = executor.run(metadata, Lake.profile, str, tables=list(tables), show_values=show_values, encoding=encoding)
     if not write:
         click.echo(draft.encode(), nl=False)
         return

@@ -6,10 +6,10 @@ in the table so that it outlasts the contract's `renamed_from`, and so that a co
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec import DecodeError, Struct, json
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from lakegate.lakehouse.jvm.table_definition import TableDefinition
 
 PROPERTY = "lakegate.columnChanges"
+SCHEMA_RUN = "lakegate_schema_run_id"
+"""The one key in the metadata of a commit by `schema apply`."""
 
 
 class ColumnChange(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -36,6 +38,11 @@ class Rename(NamedTuple):
     name: str
     reused_after: datetime | None
     """If another column has since had the former name, the time until which that name meant this one."""
+
+
+def is_schema_change(commit_info: Mapping[str, Any]) -> bool:
+    """Whether `schema apply` made the commit, which then keeps every row even if it writes them all again."""
+    return str(commit_info.get("userMetadata")).startswith(f'{{"{SCHEMA_RUN}"')
 
 
 def column_changes(table: TableDefinition) -> list[ColumnChange]:

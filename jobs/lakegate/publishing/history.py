@@ -13,15 +13,14 @@ from typing import Any, NamedTuple, Self
 
 from lakegate.errors import LakegateError
 from lakegate.evidence.reader import OpenTable
+from lakegate.lakehouse.column_changes import is_schema_change
 from lakegate.publishing.commit_metadata import CommitMetadata, read_commit_metadata
 
 WHOLE_TABLE = "all"
 """The scope of an overwrite that leaves no earlier row."""
 
-SCHEMA_RUN = "lakegate_schema_run_id"
-"""The one key in the metadata of a commit by `schema apply`, which keeps every row even when it writes them again."""
 SCHEMA_CHANGE = "SCHEMA CHANGE"
-"""What such a commit's operation is read as."""
+"""What the operation of a commit by `schema apply` is read as."""
 
 _MAINTENANCE = {"OPTIMIZE", "REORG", "VACUUM START", "VACUUM END", "COMPUTE STATS"}
 _CHANGES_NO_ROW = {
@@ -152,7 +151,7 @@ class History:
 def _commit(info: dict[str, Any], is_partitioned: bool) -> Commit:
     operation, parameters = info.get("operation") or "", info.get("operationParameters") or {}
     metrics = info.get("operationMetrics") or {}
-    if (info.get("userMetadata") or "").startswith(f'{{"{SCHEMA_RUN}"'):
+    if is_schema_change(info):
         operation = SCHEMA_CHANGE
     # Automatic compaction follows a commit in the same session, and so has its metadata too.
     metadata = None if operation in _MAINTENANCE else read_commit_metadata(info.get("userMetadata"))

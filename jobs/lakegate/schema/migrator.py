@@ -8,12 +8,11 @@ from msgspec.structs import replace
 
 from lakegate.errors import LakegateError
 from lakegate.lakehouse import column_changes
-from lakegate.lakehouse.column_changes import ColumnChange
+from lakegate.lakehouse.column_changes import SCHEMA_RUN, ColumnChange
 from lakegate.lakehouse.jvm.session import COMMIT_METADATA, IsolatedSession, as_active
 from lakegate.lakehouse.jvm.table_definition import TableDefinition
 from lakegate.lakehouse.quoting import identifiers, literal
 from lakegate.lakehouse.spark_errors import redact_errors
-from lakegate.publishing.history import SCHEMA_RUN
 from lakegate.publishing.protocol import CommitProtocol
 from lakegate.publishing.transaction import TableTransaction
 from lakegate.results.schema import SchemaStep, TablePlan
@@ -59,6 +58,8 @@ class TableMigrator:
                 migration.refusals.extend(
                     losses(target.read(table.version), table, retypes, migration.differences.renames)
                 )
+        if migration.steps:
+            target.address.require_writable()
         return migration, TablePlan(
             table=target.name,
             delta_version=table.version if table else None,
@@ -68,7 +69,7 @@ class TableMigrator:
         )
 
     def _schema_creation(self) -> Iterator[SchemaStep]:
-        parts = self._target.address.parts[:-1]
+        parts = (self._target.address.written or self._target.address.parts)[:-1]
         if parts and not self._transaction.session.spark.catalog.databaseExists(identifiers(parts)):
             sql = f"CREATE SCHEMA IF NOT EXISTS {identifiers(parts)}"
             yield SchemaStep(action="create", description=f"Create the schema {parts[-1]}", sql=sql)
