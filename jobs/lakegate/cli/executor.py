@@ -43,11 +43,11 @@ class Executor:
         from lakegate.fabric.target import fabric_environment, resolve_target
 
         name, environment = fabric_environment(metadata, self.env)
-        target = resolve_target(self._connection.resolver, name, environment)
+        target = resolve_target(self.connection.resolver, name, environment)
         call = Call(function=function.__qualname__, arguments=arguments)
         cancel_on_sigterm()
         return call_in_fabric(
-            self._connection, target, metadata, call, result_type, seconds=self.timeout, progress=progress
+            self.connection, target, metadata, call, result_type, seconds=self.timeout, progress=progress
         )
 
     def records(self, metadata: Metadata) -> Records:
@@ -56,10 +56,10 @@ class Executor:
         from lakegate.fabric.target import fabric_environment
 
         env = fabric_environment(metadata, self.env)[0] if self.fabric else self.env
-        return open_records(metadata, env, self.lakehouse, lambda: self._connection)
+        return open_records(metadata, env, self.lakehouse, lambda: self.connection)
 
     @cached_property
-    def _connection(self) -> Connection:
+    def connection(self) -> Connection:
         return connect_to_fabric(self.sign_in)
 
 

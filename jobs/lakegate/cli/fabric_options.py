@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from lakegate.cli.options import combine_options
+from lakegate.cli.options import Command, combine_options
 from lakegate.cli.output import progress
 from lakegate.errors import UsageError
 
@@ -45,7 +45,7 @@ def _override_option(name: str, meaning: str) -> Any:
     return click.option(name, metavar="ID", callback=_only_with("--fabric"), help=f"With --fabric: {meaning}")
 
 
-def timeout_option(flag: str = "--fabric") -> Any:
+def timeout_option(flag: str = "--fabric") -> Callable[[Command], Command]:
     return click.option(
         "--timeout",
         type=click.IntRange(1, 7 * 24 * 3600),

@@ -101,9 +101,10 @@ def test_a_table_in_a_schema_of_a_lakehouse_without_schemas(project, tenant):
     assert problems(project)["tables"] == "lh_quality has no schemas. Remove its `schema`."
 
 
-def test_a_warehouses_bad_rows_need_a_lakehouse(project, tenant):
-    tenant.api.add_item(tenant.workspace, "Warehouse", "dw")
-    project.configure(locations={"silver": {"workspace": "Sales Prod", "warehouse": "dw"}})
+@pytest.mark.parametrize(("key", "item_type"), [("warehouse", "Warehouse"), ("mirrored_database", "MirroredDatabase")])
+def test_the_bad_rows_of_what_can_only_be_read_need_a_lakehouse(project, tenant, key, item_type):
+    tenant.api.add_item(tenant.workspace, item_type, "dw")
+    project.configure(locations={"silver": {"workspace": "Sales Prod", key: "dw"}})
     assert "Name one with `quarantine:`" in problems(project)["tables"]
 
 

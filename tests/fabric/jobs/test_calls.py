@@ -2,13 +2,16 @@
 
 import json
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from lakegate import LakegateError
 from lakegate.commands import run_call
+from lakegate.evidence.reader import UnreadableTable
 from lakegate.fabric.job_spec import Call, JobSpec
 from lakegate.fabric.jobs.result_file import encode_failure, encode_return
+from lakegate.results.reconciliation import Reconciliation
 from tests.fabric.stand_in.jobs import START
 from tests.support import cli
 
@@ -80,6 +83,18 @@ def test_a_mistake_starts_no_job(deployed, tenant, arguments, words):
     printed = deployed.run(*arguments)
     assert (printed.exit_code, tenant.api.seen(START)) == (2, [])
     assert words in printed.stderr
+
+
+def test_a_repair_starts_one_job_for_all_tables_and_none_if_all_is_well(deployed, tenant, monkeypatch):
+    calls = runner_writes(deployed, lambda run_id: encode_return(run_id, {"silver.orders": {"r1": "committed"}}))
+    assert (deployed.run("reconcile", "--repair", "--fabric").exit_code, calls) == (0, [])
+
+    readings = [UnreadableTable("A file is lost."), Reconciliation(tables=())]
+    monkeypatch.setattr("lakegate.audit.reconciliation.reconcile_tables", Mock(side_effect=readings))
+    printed = deployed.run("reconcile", "--repair", "--fabric", "--assume", "committed")
+    tables = ["silver.daily", "silver.orders"]
+    assert calls == [Call(function="repair", arguments={"tables": tables, "assume": "committed"})]
+    assert (printed.exit_code, "silver.orders: attempt r1 is settled as committed" in printed.stderr) == (0, True)
 
 
 def test_profile_needs_no_registry(deployed):

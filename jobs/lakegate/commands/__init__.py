@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from inspect import getmembers, isfunction, signature
 from typing import Any
 
+from lakegate.commands.probes import probe
 from lakegate.errors import LakegateError
 from lakegate.fabric.job_spec import DEPLOY_AGAIN, Call
 from lakegate.lake import Lake
@@ -25,11 +26,11 @@ def repair(lake: Lake, tables: Sequence[str], assume: Assumption | None) -> dict
     return {table: lake.repair(table, assume=assume) for table in tables}
 
 
-_FUNCTIONS: tuple[Callable[..., Any], ...] = (replay, repair)
+_FUNCTIONS: tuple[Callable[..., Any], ...] = (replay, repair, probe)
 
 
 def run_call(lake: Lake, call: Call) -> Any:
-    """Run a call that a client has sent. It can name nothing but the functions above and `Lake`'s public methods."""
+    """Run a call that a client has sent. It can name only this package's functions and `Lake`'s public methods."""
     methods: list[Callable[..., Any]] = [
         method for name, method in getmembers(Lake, isfunction) if not name.startswith("_")
     ]
