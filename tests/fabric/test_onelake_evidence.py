@@ -1,9 +1,15 @@
+import os
+import subprocess
+import sys
+
 import pytest
+from deltalake import DeltaTable
 
 from lakegate import UsageError
 from lakegate.contracts import load_metadata
 from lakegate.evidence.access import open_records
 from lakegate.server.dashboard.queries.evidence import EvidenceQueries
+from tests.evidence.test_store import lineage
 
 
 def records_of(project):
@@ -49,3 +55,36 @@ def test_the_dashboard_looks_names_up_once(project, tenant):
 def test_what_needs_spark_says_how_to_reach_fabric(project, command):
     result = project.run(command)
     assert (result.exit_code, "Add --fabric" in result.stderr) == (2, True)
+
+
+def test_deltalake_gets_the_blob_host_of_a_regional_endpoint(project, monkeypatch):
+    monkeypatch.setenv("ONELAKE_DFS_BASE_URL", "https://westus-onelake.dfs.fabric.microsoft.com")
+    assert records_of(project).reader.storage_options["endpoint"] == "https://westus-onelake.blob.fabric.microsoft.com"
+
+
+APPEND = """
+import sys
+from lakegate.contracts import load_metadata
+from lakegate.evidence.access import open_records
+from tests.evidence.test_store import lineage
+
+open_records(load_metadata(sys.argv[1]), None, None).append([lineage(3)])
+"""
+
+
+def test_an_append_works_once_the_log_has_commits_that_have_expired(project, tenant):
+    root = tenant.onelake.local(tenant.quality.url)
+    root.mkdir()
+    for number in range(3):
+        open_records(load_metadata(project.folder), None, root).append([lineage(number)])
+    DeltaTable(table := root / "Tables" / "lakegate_lineage").create_checkpoint()
+    for file in (table / "_delta_log").iterdir():
+        os.utime(file, (0, 0))
+
+    # deltalake can hold the interpreter's lock while it waits for a reply, so the server needs a process to itself.
+    # The proxy keeps all the connections of the other process on loopback.
+    proxies = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"), tenant.onelake.url)
+    command = [sys.executable, "-c", APPEND, project.folder]
+    appended = subprocess.run(command, env=os.environ | proxies, capture_output=True, text=True, timeout=60)
+
+    assert (appended.returncode, DeltaTable(table).version()) == (0, 3), appended.stderr

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -12,8 +13,9 @@ import pytest
 from arro3.core import Array, DataType, Table
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 
-from lakegate import ChecksFailed, LakegateError, UsageError
+from lakegate import ChecksFailed, LakegateError, UsageError, connect
 from lakegate.contracts import Payload
+from lakegate.fabric.job_spec import JobSpec
 from lakegate.lake import Lake
 from lakegate.runner import run_job
 from tests.fabric.stand_in.kernel import Kernel, onelake_mount
@@ -98,6 +100,24 @@ def test_other_commands_run_in_the_runner_and_print_as_they_do_locally(fabric, t
         url, json.dumps(json.loads(fabric.read(url)) | {"call": {"function": "Lake.housekeep"}}).encode()
     )
     assert "never from the deployed job spec" in str(run_notebook(tenant).error)
+
+
+@pytest.mark.slow
+def test_a_warehouse_is_checked_and_never_written(fabric, tenant, orders, spark):
+    root = tenant.onelake.local(tenant.api.add_item(tenant.workspace, "Warehouse", "dw").url)
+    shutil.copytree(orders, root / "Tables" / "dbo" / "Orders")
+    files = set(root.rglob("*"))
+    fabric.configure(locations={"silver": {"workspace": "Sales Prod", "warehouse": "dw"}})
+    fabric.run("deploy")
+
+    checks = fabric.checks()
+
+    assert checks["silver.orders", "not_null:order_id"]["bad_rows"] == 1
+    assert "`quarantine:`" in checks["silver.orders", "quarantine"]["message"]
+    metadata = JobSpec.read(fabric, tenant.jobs.all[0].parameters["order_path"]).metadata(fabric)
+    with pytest.raises(LakegateError, match="can only read"):
+        connect(spark, metadata).publish(spark.range(1).toDF("order_id"), "silver.orders", "append")
+    assert set(root.rglob("*")) == files
 
 
 def test_with_no_parameters_the_runner_checks_the_deployed_contracts(fabric, tenant):
