@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import DecodeError, json
 
 from lakegate.errors import LakegateError
+from lakegate.lakehouse.column_changes import is_schema_change
 
 _DELIVERS_NOTHING = {"DELETE", "TRUNCATE", "RESTORE", "OPTIMIZE", "REORG", "CONVERT", "FSCK"}
 """These add files too, but only with rows that were there before."""
@@ -42,7 +43,7 @@ def last_write(read: Callable[[str], bytes | None], table_path: str, latest: int
 
 def _delivers_data(actions: list[dict[str, Any]]) -> bool:
     info = next(iter(_of_kind(actions, "commitInfo")), {})
-    if str(info.get("operation")).upper() in _DELIVERS_NOTHING:
+    if str(info.get("operation")).upper() in _DELIVERS_NOTHING or is_schema_change(info):
         return False
     # A merge of a batch that changes no row adds no file, but the batch did arrive.
     metrics = info.get("operationMetrics") or {}
