@@ -34,6 +34,7 @@ READERS = (
 )
 LOADER = "for row in spark.table('control').collect():\n    spark.table(row.source).write.saveAsTable(row.target)"
 TABLES = 8
+pytestmark = pytest.mark.slow
 
 
 def bystanders(chance, n, table, code):
