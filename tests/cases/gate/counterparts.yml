@@ -220,6 +220,23 @@ a warehouse table whose file is in git:
   change: *rename
   findings: *blocked
   readers: [wh]
+a warehouse's file renames a column that a procedure inserts:
+  base: {}
+  files: &warehouse
+    wh.Warehouse/dbo/Tables/calls.sql: CREATE TABLE [dbo].[calls] ([id] int, [toll] int, [km] int)
+    wh.Warehouse/dbo/Views/tolls.sql: CREATE VIEW [dbo].[tolls] AS SELECT toll FROM dbo.calls
+    wh.Warehouse/dbo/StoredProcedures/load.sql: |
+      CREATE PROCEDURE dbo.load AS BEGIN
+      INSERT INTO dbo.calls (id, toll) VALUES (-1, 0);
+      INSERT INTO dbo.calls (id, toll, km) SELECT id, fee, km FROM lh.dbo.raw;
+      END
+  change: {wh.Warehouse/dbo/Tables/calls.sql: [km, miles]}
+  findings: [error column-removed wh.calls km]
+  says: [load.sql:3]
+the row for unknown keys leaves a column out:
+  base: {}
+  files: *warehouse
+  change: {wh.Warehouse/dbo/StoredProcedures/load.sql: ["(id, toll) VALUES (-1, 0)", "(id) VALUES (-1)"]}
 
 the table is renamed beside a loader:
   init: true

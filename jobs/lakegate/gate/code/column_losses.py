@@ -112,10 +112,12 @@ class ColumnLosses:
         return None
 
     def _is_supplied_anyway(self, new: TracedWrite, key: str) -> bool:
-        """Whether this write is disabled, or now only passes on what another one writes."""
+        """Whether another write has the column, while this one is disabled, adds fixed rows or only passes it on."""
         others = (each for each in self._head.rows_of(new.table) if each is not new and each.writer.write.certain)
-        is_bystander = not new.writer.write.certain or (key not in new.fields and new.writes_back(key))
-        return is_bystander and any(key in each.fields and not each.writes_back(key) for each in others)
+        scripts = {each.writer.script for each in others if key in each.fields and not each.writes_back(key)}
+        if new.writer.script.is_tsql and new.writer.script in scripts and not new.sources:
+            return True
+        return bool(scripts) and (not new.writer.write.certain or (key not in new.fields and new.writes_back(key)))
 
     def _replacement(self, table: TableId, key: str, dropping: TracedWrite) -> str | None:
         """Looks for code that does the job now: a later overwrite, or a new write, update or default."""

@@ -14,7 +14,7 @@ from lakegate.gate.code.comparison import CodeComparison
 from lakegate.gate.code.dropped_columns import UNTRACED
 from lakegate.gate.promises import referenced_columns, required_names
 from lakegate.results import Finding, Severity
-from lakegate.scanner import ColumnTracer
+from lakegate.scanner import ColumnTracer, WriteKind
 from lakegate.scanner.columns.relations import Join, Union
 from lakegate.scanner.columns.required_columns import columns_required_by
 from lakegate.scanner.items.model import ItemScan, Script
@@ -32,6 +32,7 @@ def removed_columns(comparison: CodeComparison) -> Iterator[Finding]:
     for table in comparison.possibly_changed:
         if contract := comparison.head_columns.contracts.get(table):
             yield from review.contract(table, contract)
+        review.inserts(table)
     yield from review.removals()
 
 
@@ -85,6 +86,16 @@ class _ColumnReview:
                     reads = (*required.reads, *(each.read for match in matches for each in match.wildcards))
                     tables = dict.fromkeys(table_of(read, script) for read in reads if read)
                     yield ExpectedColumn(replace(required, missing=False), tuple(tables))
+
+    def inserts(self, table: TableId) -> None:
+        """A warehouse refuses to insert a column that the table's own file no longer declares."""
+        writes = [each for each in self._comparison.head_writes.rows_of(table) if each.writer.script.is_tsql]
+        files = {each.writer.item.path for each in writes if each.writer.write.kind is WriteKind.REPLACE}
+        for write in (each for each in writes if files and each.writer.item.path not in files):
+            item_scan, script, at = write.writer.item_scan, write.writer.script, write.writer.write.at
+            for field in write.fields.values():
+                if (loss := self._losses.of(table, field.key)) and loss.cause.drop.at.file in files:
+                    self._breakage(loss, field.column.name).add_reader(item_scan, script, table, at, loss.path)
 
     def contract(self, table: TableId, contract: Contract) -> Iterator[Finding]:
         name, revisions = self._names[table], self._comparison.revisions
