@@ -6,12 +6,15 @@ from datetime import timedelta
 import pytest
 
 from lakegate.audit.health import HEALTH_SQL, health_by_table
+from lakegate.evidence.access import open_environment
 from lakegate.evidence.environment import EnvironmentRecords
-from lakegate.evidence.tables import ResultRow
+from lakegate.evidence.history import find_run
+from lakegate.evidence.tables import DispositionRow, ResultRow
 from lakegate.results import Status
 from tests.evidence.manual import manual_queries, query_result
 from tests.evidence.recorded import Recorder
 from tests.evidence.test_folder import DECEMBER, sheet
+from tests.promises.stored import RUN_ID, Stored
 
 BAD = {"min:amount": 2}
 CASES = {
@@ -115,6 +118,19 @@ def test_the_audit_has_the_health_at_the_end_of_its_period(recorder, tmp_path):
         ("bronze.orders", "stale", "", ""),
         ("Files/landing/orders", "unchecked", "", ""),
     ]
+
+
+def test_a_real_publications_warning_ends_with_its_last_held_row(tmp_path):
+    stored = Stored(tmp_path)
+    records = open_environment(stored.metadata, None, None)
+    checked_at = find_run(records, RUN_ID).started_at
+
+    def health():
+        return health_by_table(records, stored.metadata, until=checked_at)["silver.orders"].health
+
+    assert health() == "warned", "one of its three rejected rows is still held"
+    records.append(records.rows(DispositionRow, "disposition = 'discarded'"))
+    assert health() == "passed"
 
 
 def test_a_pull_requests_pass_in_format_1_hides_no_failure(recorder, tmp_path):

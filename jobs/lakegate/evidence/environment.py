@@ -7,7 +7,7 @@ from lakegate.contracts import Metadata
 from lakegate.errors import UsageError
 from lakegate.evidence.records import Records, among
 from lakegate.evidence.tables import NOT_PULL_REQUEST, Row, RunRow
-from lakegate.lakehouse.quoting import all_of
+from lakegate.lakehouse.quoting import any_of
 from lakegate.wording import listed
 
 
@@ -45,15 +45,13 @@ class EnvironmentRecords(Records):
                 raise UsageError(f"This evidence has runs of {listed(names)}. Choose one with --env.")
 
     def _select(self, table: type[Row], name: str) -> str:
-        others = [
-            self.environment and "environment" in table.columns() and self._is_elsewhere(self.environment),
-            "run_id" in table.columns()
-            and table is not RunRow
-            and self._other_runs
-            and among("run_id", self._other_runs),
-        ]
-        own = all_of(f"({condition}) IS NOT TRUE" for condition in others if condition)
-        return f"SELECT * FROM ({super()._select(table, name)}) WHERE {own}"
+        select, others = super()._select(table, name), []
+        if self.environment and "environment" in table.columns():
+            others.append(self._is_elsewhere(self.environment))
+        # Results, lineage, dispositions and the ledger of format 1 have their environment only through their run.
+        if table is not RunRow and "run_id" in table.columns() and self._other_runs:
+            others.append(among("run_id", self._other_runs))
+        return f"SELECT * FROM ({select}) WHERE ({any_of(others)}) IS NOT TRUE" if others else select
 
     def _is_elsewhere(self, environment: str) -> str:
         return f"NOT {among('environment', self._aliases(environment))}"

@@ -17,6 +17,9 @@ from lakegate.lakehouse.schema import TableSchema
 
 _FILE = re.compile(r"part-[\w.-]+\.parquet|\d{20}[\w.]*\.(?:json|parquet)")
 
+CommitCache = dict[tuple[str, str], dict[int, dict[str, Any]]]
+"""The commits that have been read, by a table's address and id and then by version. A commit never changes."""
+
 
 class UnreadableTable(LakegateError):
     pass
@@ -25,9 +28,10 @@ class UnreadableTable(LakegateError):
 class OpenTable:
     """A Delta table at the version that it had when it was opened."""
 
-    def __init__(self, address: Address, table: Any) -> None:
+    def __init__(self, address: Address, table: Any, commits: CommitCache | None = None) -> None:
         self._address = address
         self._table = table
+        self._commits = commits
 
     @property
     def version(self) -> int:
@@ -77,8 +81,12 @@ class OpenTable:
 
         with self._redact_errors(), suppress(FileNotFoundError):  # The older commits have expired.
             files = DeltaFileSystemHandler.from_table(self._table._table, self._table._storage_options, None)
+            known = {} if self._commits is None else self._commits.setdefault((str(self._address), self.id), {})
             for version in range(self.version, -1, -1):
-                yield commit_info(files.open_input_file(commit_file(version)).read(), version)  # type: ignore[call-arg]
+                if version not in known:
+                    text = files.open_input_file(commit_file(version)).read()  # type: ignore[call-arg]
+                    known[version] = commit_info(text, version)
+                yield known[version]
 
     def files_at(self, version: int) -> set[tuple[str, int]]:
         """Each file with its number of deleted rows. Two versions with the same result have the same rows."""
@@ -113,6 +121,8 @@ class DeltaReader:
         require_extra("evidence", "deltalake", "Reading tables without Spark")
         self._resolver = resolver
         self.storage_options = storage_options
+        self.commits: CommitCache | None = None
+        """A server sets it, because in OneLake each commit of a history is a request."""
 
     @staticmethod
     def identifier(name: str) -> str:
@@ -134,7 +144,7 @@ class DeltaReader:
         if not self._resolver.is_delta(address.path):
             return None
         try:
-            return OpenTable(address, DeltaTable(address.path, storage_options=self.storage_options))
+            return OpenTable(address, DeltaTable(address.path, storage_options=self.storage_options), self.commits)
         except TableNotFoundError:  # A cancelled first write left a log with no commit.
             return None
         except DeltaError as error:

@@ -46,7 +46,7 @@ class Records(EvidenceTables):
         try:
             return list(first.rows(f"WITH {clauses}, {sql}", **stored))
         except UnreadableTable:
-            # The error blames the first table. One of the others, read alone, may own up instead.
+            # The error names the first table. If another is the damaged one, reading it alone raises its own.
             for each in others:
                 list(each.rows("SELECT max(length(run_id)) FROM t"))
             raise

@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from lakegate.errors import UsageError
+from lakegate.evidence import reader
 from lakegate.evidence.tables import PublicationRow, ResultRow, RunRow
 from lakegate.quarantine.schema import quarantine_name
 from lakegate.server.dashboard import routing
@@ -101,6 +102,16 @@ def test_a_blocked_batch_stays_in_sight_when_the_next_one_loads(shop):
     shop.publish("silver.orders", batch_id="<day 2>")
     shop.save()
     assert "Never loaded" not in text(client.page("/"))
+
+
+def test_a_tables_history_is_read_once_however_often_its_page_is_traced(shop, monkeypatch):
+    read, commit_info = [], reader.commit_info
+    monkeypatch.setattr(reader, "commit_info", lambda text, version: read.append(version) or commit_info(text, version))
+    shop.write_outside("silver.orders")
+    shop.publish("silver.orders")
+    client = shop.save().client()
+    assert all("GAP: may still contain rows of v0" in text(client.page("/tables/silver.orders")) for _ in range(2))
+    assert read == [1, 0]
 
 
 def test_any_number_can_be_charted(shop):

@@ -20,6 +20,7 @@ from lakegate.evidence import history, trends
 from lakegate.evidence.access import open_environment
 from lakegate.evidence.environment import EnvironmentRecords
 from lakegate.evidence.onelake import default_connection
+from lakegate.evidence.reader import CommitCache
 from lakegate.evidence.records import equal
 from lakegate.evidence.tables import DispositionRow, PublicationRow, ResultRow, RunRow
 from lakegate.lakehouse.locations import choose_environment
@@ -59,6 +60,7 @@ class EvidenceQueries:
         self._location = env, lakehouse
         self._signed_in = cache(default_connection)
         self._cache = QueryCache()
+        self._commits: CommitCache = {}
         try:
             self.environment, settings = choose_environment(metadata, env, lakehouse)
         except UsageError:
@@ -69,6 +71,7 @@ class EvidenceQueries:
     def snapshot(self) -> "EvidenceSnapshot":
         """Each snapshot has a new reader, because deltalake never renews the OneLake token that it was given."""
         records = open_environment(self._metadata, *self._location, self._signed_in)
+        records.reader.commits = self._commits
         if missing := missing_evidence(records):
             raise LakegateError(missing)
         return EvidenceSnapshot(self._metadata, records, self._cache, self.stale_after)
@@ -145,7 +148,10 @@ class EvidenceSnapshot:
             return QuarantineSummary(problem=problem, is_missing=isinstance(error, MissingQuarantine))
 
     def runs(self, limit: int, **filters: Any) -> list[RunSummary]:
-        return history.recent_runs(self._records, limit=limit, **filters)
+        """A search reads every result, and an open page repeats it at each refresh."""
+        version = limit, filters, self._records.cache_key(RunRow)
+        find = partial(history.recent_runs, self._records, limit=limit, **filters)
+        return self._cache.get("search", version, find) if filters.get("search") else find()
 
     def last_check(self) -> RunSummary | None:
         return next(iter(self.runs(1, kind=CHECK, pull_requests=False)), None)
