@@ -3,14 +3,20 @@
 The notebooks are generated, each with names of its own, in the mix of SQL and DataFrame code that public Fabric
 repositories have: two fifths SQL, two fifths DataFrames, a fifth both. The baseline is handed each cell and each
 `spark.sql` text ready cut, and calls `ast.parse` or `sqlglot.parse`. Times are CPU seconds, the best of three.
+It also prints how long `lakegate impact` takes against `lakegate scan`, which it should about equal.
 """
 
 import ast
+import re
 import time
+from functools import partial
 
 import sqlglot
 
 from lakegate.scanner import ColumnTracer, KnownSchema, parse_notebook, read_notebook
+from lakegate.scanner.impact.question import find_impact
+from lakegate.scanner.listing import list_items
+from lakegate.scanner.scan import Scanner
 
 NOTEBOOKS = 1000
 HEADER = """\
@@ -113,10 +119,26 @@ def compare(label, notebooks):
     return reading / parsing
 
 
+def compare_impact():
+    """Every notebook reads one table, so that the trail of its column leads through all of them."""
+    texts = (re.sub(r"(\{LAKE\}|silver)\.trips_\d+", "silver.trips", notebook(n)[0]) for n in range(NOTEBOOKS))
+    files = {f"n{n}.Notebook/notebook-content.py": text for n, text in enumerate(texts)}
+    for subject, reach in (("silver.trips.fare", "every notebook"), ("gold.daily_0.fares", "one notebook")):
+        rounds = []
+        for _ in range(3):
+            scanning, _ = seconds(lambda files: list_items(Scanner().scan(files)), files)
+            tracing, report = seconds(partial(find_impact, subject, upstream=reach == "one notebook"), files)
+            assert len(report.columns) >= (NOTEBOOKS if reach == "every notebook" else 1)
+            rounds.append((scanning, tracing))
+        scanning, tracing = map(min, zip(*rounds, strict=True))
+        print(f"impact through {reach}: {tracing:.2f} s, against {scanning:.2f} s to scan: {tracing / scanning:.2f}")
+
+
 def main():
     ratio = compare("The mix", [notebook(n) for n in range(NOTEBOOKS)])
     worst = compare("DataFrames alone", [notebook(5 * n + 2) for n in range(NOTEBOOKS)])
     print(f"reading against parsing: {ratio:.2f} (target: at most 2); with no SQL to parse: {worst:.2f}")
+    compare_impact()
 
 
 if __name__ == "__main__":

@@ -34,6 +34,10 @@ joins and unions:
   j.x --upstream: ["? @3 x may come from a or b"]
   u.v --upstream: [a.p renamed @4, b.q renamed @4]
   s.v --upstream: [b.m computed @5, a.n computed @5]
+a field of a struct:
+  notebooks:
+    n: spark.table("s").select(F.struct("a").alias("both")).select("both.*").select("a").write.saveAsTable("t")
+  t.a --upstream: [s.a computed @2]
 inserts, merges and updates:
   notebooks:
     n: |

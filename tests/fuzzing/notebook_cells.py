@@ -1,4 +1,4 @@
-"""Fuzzes the reading of notebooks, which must never raise. It needs atheris, which is no dependency of the project:
+"""Fuzzes scanning notebooks and tracing their columns. It needs atheris, which is no dependency of the project:
 
     PYTHONPATH=jobs python tests/fuzzing/notebook_cells.py CORPUS -max_total_time=120 -rss_limit_mb=1024 -timeout=30
 
@@ -16,7 +16,14 @@ import atheris
 import yaml
 
 with atheris.instrument_imports(include=["lakegate"]):
-    from lakegate.scanner import ColumnTracer, KnownSchema, limits, parse_notebook, read_notebook
+    from lakegate.scanner import limits
+    from lakegate.scanner.contract_names import name_tables
+    from lakegate.scanner.impact.logic import Fingerprints
+    from lakegate.scanner.impact.search import ImpactSearch
+    from lakegate.scanner.lineage_graph import LineageGraph
+    from lakegate.scanner.name_resolution import NameResolver
+    from lakegate.scanner.scan import Scanner
+    from lakegate.scanner.table_columns import TableColumns
 
 FILES = ("notebook-content.py", "notebook-content.sql", "notebook-content.ipynb")
 PIECES = {re.compile(pattern): [] for pattern in (rb"\w+", rb"(?<=\.)\w+", rb'"[^"\n]*"|\d+|\[[^][\n]*\]', rb"\S.*")}
@@ -45,12 +52,21 @@ def mutate(data, max_size, seed):
 
 def read(data):
     if data:
-        notebook = parse_notebook(FILES[data[0] % len(FILES)], data[1:].decode(errors="replace"))
-        code = read_notebook(notebook, find_notebook=lambda _: notebook)
-        tracer = ColumnTracer(lambda _: KnownSchema())
-        tracer.needs(code)
-        for write in code.writes:
-            tracer.written(write)
+        text = data[1:].decode(errors="replace")
+        files = {f"main.Notebook/{FILES[data[0] % len(FILES)]}": text, "tables.yml": "t: a", "a.json": '{"t": "a"}'}
+        scan = Scanner().scan(files)
+        graph = LineageGraph(scan, NameResolver([scan]))
+        search = ImpactSearch(TableColumns(graph, {}), name_tables([graph], []))
+        for table in list(search.names)[:4]:
+            for column in (None, *search.known_columns(table)[:2]):
+                search.report([table], column)
+                search.report([table], column, upstream=True)
+            for writer in graph.writers.get(table, ()):
+                flows = search.flows(writer.script)
+                prints, rows = Fingerprints(flows, lambda _, name: name), flows.rows(writer.write)
+                prints.row_rules(rows)
+                for name in prints.column_names(rows):
+                    prints.of_column(rows, name)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
-"""Whatever is claimed of a generated chain, Spark must agree: its columns, their types, and which are missing."""
+"""Spark must agree with what is claimed of a generated chain: columns, types, missing columns, and lineage."""
 
+import json
 import os
+import re
 from collections import Counter
 
 import pytest
@@ -8,6 +10,8 @@ from pyspark.errors import AnalysisException
 
 from lakegate.contracts.datatypes import type_from_spark
 from lakegate.scanner import ColumnTracer, KnownColumn, KnownSchema, read_python
+from lakegate.graphs import reachable
+from lakegate.scanner.columns.lineage import ReadColumn, Untraced, parts_of
 from tests.scanner.chains import TABLES, Chains
 
 CHAINS = int(os.environ.get("LAKEGATE_TEST_CHAINS", "80"))
@@ -38,6 +42,40 @@ def disagreement(claimed, actual):
         if not types or (column.type and column.type not in types):
             return column.name
     return None
+
+
+def lineage_in_spark(frame):
+    """The names of the table columns behind each column, from the analysed plan. None if an alias does not tell all."""
+    text = frame._jdf.queryExecution().analyzed().toJSON()
+    if re.search(r'logical\.(Union|Intersect|Except|Generate|Expand|WithCTE)"|Pivot', text):
+        return None
+    plan, inputs, names = json.loads(text), {}, {}
+    for tree in (each for node in plan for value in node.values() if isinstance(value, list) for each in value):
+        for index, node in enumerate(tree if isinstance(tree, list) else ()):
+            if node.get("class", "").endswith((".Alias", ".AttributeReference")):
+                names[node["exprId"]["id"]] = node["name"].lower()
+            if node.get("class", "").endswith(".Alias"):
+                end = index + 1
+                while sum(each["num-children"] for each in tree[index:end]) >= end - index:
+                    end += 1
+                below = {each["exprId"]["id"] for each in tree[index + 1 : end] if "exprId" in each}
+                inputs.setdefault(node["exprId"]["id"], set()).update(below)
+    output = frame._jdf.queryExecution().analyzed().output()
+    ids = (output.apply(index).exprId().id() for index in range(output.size()))
+    return [{names[n] for n in reachable([each], lambda n: inputs.get(n, ())) if n not in inputs} for each in ids]
+
+
+def lineage_faults(lines, frame, schemas, seen):
+    code = read_python("chain.py", "\n".join([*lines, "df.write.saveAsTable('result')"]))
+    tracer = ColumnTracer(lambda read: schemas[read.name.table])
+    keys = [name.lower() for name in frame.columns]
+    for key, actual in zip(keys, lineage_in_spark(frame) or (), strict=False):
+        parts = parts_of(tracer.lineage.of_column(code.writes[0].relation, key))
+        is_known = keys.count(key) == 1 and tracer.written(code.writes[0]).column(key)
+        if is_known and not any(isinstance(each, Untraced) for each in parts):
+            seen["traced"] += 1
+            if (claimed := {each.column.lower() for each in parts if isinstance(each, ReadColumn)}) != actual:
+                yield "\n".join([f"{key} comes from {actual}, not {claimed}", *lines])
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +112,7 @@ def trial(spark):
             seen["steps"] += 1
             if fault:
                 break
+        wrong += lineage_faults(lines, variables["df"], schemas, seen)
     return wrong, seen
 
 
@@ -83,6 +122,7 @@ def test_every_inferred_column_and_type_agrees_with_spark(trial):
     # Claiming nothing would also never be wrong.
     assert seen["typed"] > seen["steps"], seen
     assert seen["caught"] > CHAINS / 10, seen
+    assert seen["traced"] > CHAINS / 2, seen
 
 
 def test_most_schemas_are_closed(trial):

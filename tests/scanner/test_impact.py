@@ -16,6 +16,8 @@ from lakegate.scanner.impact.question import find_impact
 from lakegate.scanner.impact.rendering import mermaid_graph, tree_lines
 from tests.scanner.items.building import CELL, logical_id
 from tests.scanner.items.test_cases import files_of
+from tests.support.manual import text_of
+from tests.test_guides import Reader
 
 CASES = yaml.safe_load((Path(__file__).parents[1] / "cases/impact.yml").read_text(encoding="utf-8"))
 
@@ -76,6 +78,11 @@ def test_a_name_that_does_not_fit(subject, message):
 def test_a_column_that_may_be_misspelled():
     report = find_impact("raw.fees", repository(CASES["copied, renamed and computed, from item to item"]))
     assert "No code names the column fees of raw" in list(tree_lines(report))[-1].plain
+
+
+def test_the_example_in_the_docs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert Reader(tmp_path).follow(page := text_of("docs/impact.md")) == page
 
 
 def test_names_stay_text():

@@ -30,6 +30,7 @@ a grouping: {code: *frames, edits: [['("vessel")', '("vessel", "port")']], chang
 distinct rows: {code: *frames, edits: [['("ports")', '("ports").distinct()']], changed: [out deduplication]}
 nulls are filled: {code: *frames, edits: [[both.groupBy, 'both.fillna({"toll": 0}).groupBy']], changed: [out.total]}
 a new column: {code: *frames, edits: [[".agg(", '.agg(F.count("*").alias("n"), ']]}
+code that is no longer understood: {code: *frames, edits: [[both.groupBy, "fetch().write.saveAsTable('out')\n# "]]}
 a renamed column: {code: *frames, edits: [[total, sum]]}
 renamed variables and a renamed step: {code: *frames, edits: [[both, joined], [toll, doubled]]}
 other spellings:

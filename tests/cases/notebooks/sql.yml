@@ -147,3 +147,12 @@ a number in what does not parse is no table:
   sql: SELECT * FROM a 52 ℃, 96 µm
   reads: [a]
   unresolved: [the SQL does not parse]
+a load that catches its error and throws it does not cope:
+  tsql: |
+    BEGIN TRY
+      INSERT INTO t (a) SELECT a FROM s
+    END TRY
+    BEGIN CATCH
+      THROW;
+    END CATCH
+  needs: [s.a]

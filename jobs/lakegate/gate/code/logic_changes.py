@@ -79,7 +79,7 @@ class _LogicReview:
         before, after = self._base.writes(table), self._head.writes(table)
         # A write that is only added or only removed changes nothing that was there.
         old, new = _only_in(before, after), _only_in(after, before)
-        if not (old and new):
+        if not (old and new) or _is_unreadable(old) or _is_unreadable(new):
             return
         for key, name in (_column_names(old) | _column_names(new)).items():
             if changed := _changed_write(key, old, new):
@@ -141,6 +141,11 @@ def _only_in(writes: list[_Write], others: list[_Write]) -> list[_Write]:
     """The two revisions share the writes of the items that have not changed."""
     shared = {each.write for each in others}
     return [each for each in writes if each.write not in shared]
+
+
+def _is_unreadable(writes: list[_Write]) -> bool:
+    """Whether nothing is known of what they write, so that there is nothing to compare."""
+    return not any(each.write.sources or each.prints.column_names(each.rows) for each in writes)
 
 
 def _column_names(writes: list[_Write]) -> dict[str, str]:

@@ -163,6 +163,8 @@ class ColumnLineage:
         if isinstance(relation, relations.WithColumns):
             return _SAME, [(rows, parts)]
         stars = [(item.qualifier, parts[-1]) if item.qualifier else parts for item in items if isinstance(item, Star)]
+        if len(stars) == 1 and not self._schema_of(rows).find(stars[0]).is_whole:  # The fields of a struct.
+            return self._reference(rows, ColumnRef(stars[0], relation.at))
         if stars:
             return self._likeliest([(rows, each) for each in stars])
         if any(not output_names(item) for item in items):

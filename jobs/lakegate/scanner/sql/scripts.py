@@ -45,7 +45,9 @@ _DROP_VIEW = re.compile(r"(?i)drop\s+view\s+(?:if\s+exists\s+)?`?(\w+)`?\s*$")
 _EXEC = re.compile(r"(?i)exec(?:ute)?\s+(?:@\w+\s*=\s*)?((?:\[[^\]]+\]|[\w.])+)")
 _DYNAMIC = re.compile(r"(?i)exec(?:ute)?\s*+(?:\(|(?:sys\.)?sp_executesql\b)\s*+(?:@\w++\s*+=\s*+)?(?=(.))")
 _ASSIGNMENT = re.compile(r"(?is)(?:set|declare)\s++(@\w++)[^=+,]*+(\+?)=(.*)")
-_TESTS_COLUMNS = re.compile(r"(?i)col_length|columnproperty|\.columns\b|begin\s+catch")
+_TESTS_COLUMNS = re.compile(r"(?i)col_length|columnproperty|\.columns\b")
+_CATCH = re.compile(r"(?i)begin\s+catch")
+_LOADS_OR_FAILS = re.compile(r"(?i)\b(?:throw|raiserror|insert|merge)\b")
 _PYTHON_IMPORT = re.compile(r"from \S++ import\b")
 _TERM = re.compile(r"\s*+(?:N?'((?:[^']++|'')*+)'|(@\w++)|(?:[^+'()]++|\((?:[^()]++|\([^()]*+\))*+\))++)\s*+(\+)?")
 _PLAIN_CLONE = re.compile(r"(?i)\bclone\b")
@@ -55,7 +57,7 @@ def run_script(session: ScanSession, script: LocatedText, dialect: SqlDialect, i
     """Returns the result of the last statement. At the top level, each statement gets its own step budget."""
     rows: Relation = UNKNOWN_ROWS
     lines = counted = 0
-    with session.branches.guarded(dialect == "tsql" and bool(_TESTS_COLUMNS.search(script))):
+    with session.branches.guarded(dialect == "tsql" and _may_cope(script)):
         for start, end in statements(script, dialect):
             lines, counted = lines + script.count("\n", counted, start), start
             origin = StatementPosition(script, dialect, lines)
@@ -71,6 +73,11 @@ def run_script(session: ScanSession, script: LocatedText, dialect: SqlDialect, i
                 if session.branches.budget.is_spent:
                     break
     return rows
+
+
+def _may_cope(script: str) -> bool:
+    """Whether T-SQL may do without a column. Catching the error is not enough, if a load then stops."""
+    return bool(_TESTS_COLUMNS.search(script) or (_CATCH.search(script) and not _LOADS_OR_FAILS.search(script)))
 
 
 def sql_scalar(session: ScanSession, text: LocatedText) -> tuple[ColumnExpr, tuple[Relation, ...]]:

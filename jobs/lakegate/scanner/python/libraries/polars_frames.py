@@ -43,9 +43,7 @@ class _GroupBy(LibraryModel):
 
     def call(self, call: Call) -> Value:
         if call.name == "len":
-            return self._groups.selected(
-                (*self._keys, Alias(Computed(text="len"), (call.arg(0, "name") or "len",), call.at)), call
-            )
+            return self._groups.selected((*self._keys, _counter("len", call)), call)
         items = _items(call.args, call.kwargs, call) if call.name == "agg" else [UNKNOWN_EXPR]
         return self._groups.selected((*self._keys, *(UNKNOWN_EXPR if isinstance(i, Star) else i for i in items)), call)
 
@@ -85,9 +83,12 @@ def _expressions(values: Iterable[Value], call: Call) -> list[ColumnExpr]:
 def _items(values: list[Value], named: dict[str, Value], call: Call) -> list[ColumnExpr]:
     """Returns a select list, with a name for each item whose name is certain."""
     items = [_named(each, call) for each in _expressions(values, call)]
-    return items + [
-        Alias(_expressions([value], call)[-1], (name,), call.at) for name, value in named.items() if value != []
-    ]
+    values = [_expressions([each], call)[0] if isinstance(each, str) else operand(each) for each in named.values()]
+    return items + [Alias(value, (name,), call.at) for name, value in zip(named, values, strict=True)]
+
+
+def _counter(default: str, call: Call) -> Alias:
+    return Alias(Computed(text=default), (call.text(0, "name") if call.arg(0, "name") else default,), call.at)
 
 
 def _named(item: ColumnExpr, call: Call) -> ColumnExpr:
@@ -167,10 +168,7 @@ METHODS: dict[str, Callable[[PolarsFrame, Call], Value]] = {
     **dict.fromkeys(("group_by", "groupby"), _GroupBy),
     "select": lambda frame, call: frame.selected(_items(call.args, call.kwargs, call), call),
     "sort": lambda frame, call: frame.choosing(_expressions(call.args or [call.kwargs.get("by")], call), None, call),
-    "with_row_index": lambda frame, call: frame.selected(
-        (Alias(Computed(text="index"), (call.text(0, "name") if call.arg(0, "name") else "index",), call.at), Star()),
-        call,
-    ),
+    "with_row_index": lambda frame, call: frame.selected((_counter("index", call), Star()), call),
     "pipe": lambda frame, call: call.apply(call.arg(0), frame, *call.args[1:], **call.kwargs),
     "unique": _subset(RowEffect.DEDUPLICATION),
     "drop_nulls": _subset(RowEffect.FILTER),
