@@ -23,6 +23,7 @@ df['N'] = df.groupby('A')['B'].transform('sum')
 df.insert(0, 'N', 1)
 del df['A']
 df.pop('A')
+df.eval('made = 1', inplace=True)
 df = df[['B', 'A']]
 df = df.loc[df['A'] > 0, ['A']]
 df = df.iloc[:, :1]

@@ -9,8 +9,8 @@ import pytest
 from pyspark.errors import AnalysisException
 
 from lakegate.contracts.datatypes import type_from_spark
-from lakegate.scanner import ColumnTracer, KnownColumn, KnownSchema, read_python
 from lakegate.graphs import reachable
+from lakegate.scanner import ColumnTracer, KnownColumn, KnownSchema, read_python
 from lakegate.scanner.columns.lineage import ReadColumn, Untraced, parts_of
 from tests.scanner.chains import TABLES, Chains
 

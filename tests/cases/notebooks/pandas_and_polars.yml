@@ -4,11 +4,12 @@ to pandas and back, without the types:
   python: |
     local = spark.table("s").toPandas()
     local["toll"] = local["fee"] * 2
+    print(local.id, local.shape)
     local.rename(columns={"id": "call"}, inplace=True)
     del local["x"]
     spark.createDataFrame(local[local.toll > 0]).write.saveAsTable("t")
   columns: {t: "call, fee, toll"}
-  needs: [s.fee, s.x]
+  needs: [s.fee, s.id, s.x]
 a file's columns are unknown until they are listed:
   python: |
     import pandas as pd

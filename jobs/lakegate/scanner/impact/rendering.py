@@ -80,7 +80,8 @@ def _entries_below(report: ImpactReport) -> defaultdict[str, list[_Entry]]:
     )
     entries: list[_Entry] = [*report.columns, *readers, *report.unresolved]
     for entry in entries:
-        distinct.setdefault((_node(report, *entry.via).lower(), str(_described(entry, report))), entry)
+        shown = entry.line if isinstance(entry, LostTrail) else 0, str(_described(entry, report))
+        distinct.setdefault((_node(report, *entry.via).lower(), shown), entry)
     below = defaultdict(list)
     for (parent, _), entry in distinct.items():
         below[parent].append(entry)
@@ -94,7 +95,7 @@ def _described(entry: _Entry, report: ImpactReport) -> Text:
         return Text.assemble((name, "green"), one_line(f"  {how} by {entry.writer}"))
     if isinstance(entry, ColumnReader):
         return Text.assemble((one_line(f"{entry.kind} {entry.item}"), "cyan"), one_line(f"  {entry.detail}"))
-    return Text.assemble(("unresolved", "yellow"), one_line(f"  in {entry.item}, line {entry.line}: {entry.reason}"))
+    return Text.assemble(("unresolved", "yellow"), one_line(f"  in {entry.item}: {entry.reason}"))
 
 
 def _summary(report: ImpactReport) -> str:

@@ -92,16 +92,15 @@ class _Trail:
                 writer = self._graph.parents[table][other] if self._upstream else self._graph.parents[other][table]
                 if (self._names[table], self._names[other]) not in links:
                     self._link(here, (other, ALL_COLUMNS), Transformation.COMPUTED, writer.write.at, writer.item)
-            for reader in () if self._upstream else self._graph.readers.get(table, ()):
-                flows = self._search.flows(reader.script)
-                keys = (ColumnId(table, name.lower()) for name in self._search.known_columns(table))
-                named = (
-                    {use: None for key in keys for use in flows.uses(key) if use.detail}
-                    if reader.script.code.usages
-                    else {}
-                )
-                for use in named or [Use(READS, reader.read.at)]:
-                    self._read(here, reader.item_scan.item, use.detail or f"{READS} {self._names[table]}", use.at)
+            if not self._upstream:
+                self._note_table_readers(table)
+
+    def _note_table_readers(self, table: TableId) -> None:
+        keys = [ColumnId(table, name.lower()) for name in self._search.known_columns(table)]
+        for item_scan, script, read in self._graph.readers.get(table, ()):
+            uses = (use for key in keys if script.code.usages for use in self._search.flows(script).uses(key))
+            for use in [use for use in uses if use.detail] or [Use(READS, read.at)]:
+                self._read((table, ALL_COLUMNS), item_scan.item, use.detail or f"{READS} {self._names[table]}", use.at)
 
     def _targets(self, column: _Column, with_readers: bool) -> Iterator[_Column]:
         table, name = column

@@ -31,7 +31,7 @@ _NOT_FOLLOWED = """
     pivot pivot_table melt stack unstack transpose join add_prefix add_suffix select_dtypes filter reindex describe
     combine_first set_axis rename_axis droplevel append
 """
-_NOT_COLUMNS = frozenset("shape empty size ndim values index dtypes T plot style attrs axes".split())
+_NOT_COLUMNS = frozenset("shape empty size ndim values index dtypes T plot style attrs axes flags sparse spark".split())
 _AGGREGATES = frozenset("sum mean median min max count nunique first last std var prod any all".split())
 
 
@@ -63,10 +63,10 @@ class PandasFrame(LocalFrame):
         return super().names(call) if self.index == () else None
 
     def call(self, call: Call) -> Value:
-        if call.name not in METHODS:
-            return NotImplemented
-        result = METHODS[call.name](self, call)
         in_place = call.kwargs.get("inplace", False)
+        if call.name not in METHODS and in_place is False:
+            return NotImplemented
+        result = METHODS.get(call.name, PandasFrame.not_followed)(self, call)
         if in_place is not False and isinstance(result, LocalFrame):
             self.become(result if in_place is True else self.not_followed(call))
         return result
@@ -76,9 +76,9 @@ class PandasFrame(LocalFrame):
             return _Indexer(self, by_name=not name.startswith("i"))
         if name == "columns":
             return call.session.branches.items(names) if (names := self.names(call)) else UnknownValue((), True)
-        if name in _NOT_COLUMNS or name in METHODS:
+        if name in _NOT_COLUMNS or name in METHODS or name.startswith("_"):
             return UnknownValue((self.rows,), name == "dtypes")
-        return self._series(name, call, is_needed=False)  # It may be an attribute that is not listed here.
+        return self._series(name, call)
 
     def item(self, key: Value, call: Call) -> Value:
         if isinstance(key, str) and is_known(key):
