@@ -12,6 +12,10 @@ notebook_outputs:
     display_name: silver_orders
     logical_id: 3aefa346-accb-4041-a0f0-914c37d4cc06
     tables: [silver.orders]
+  silver_prices.Notebook:
+    display_name: silver_prices
+    logical_id: 23732c28-be7a-48df-9e50-272b9392fd87
+    tables: [silver.prices]
   gold_sales.Notebook:
     display_name: gold_sales
     logical_id: 31cceffb-f382-4fe3-9ae0-dcc81e7e9083

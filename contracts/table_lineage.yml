@@ -5,4 +5,5 @@ lineage:
   bronze.orders: {downstream: [silver.orders]}
   silver.customers: {downstream: [gold.daily_sales]}
   silver.orders: {downstream: [gold.daily_sales]}
+  silver.prices: {downstream: []}
   gold.daily_sales: {downstream: []}

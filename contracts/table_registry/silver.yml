@@ -39,3 +39,15 @@ tables:
     checks:
       - {name: ships_after_order, row: ship_date >= order_date}
       - {name: usual_volume, volume: {within: 30%}, on_fail: warn}
+
+  silver.prices:
+    version: 1.0.0
+    owner: sales-data@example.com
+    description: Every price that each product has had.
+    delivery: {mode: scd2, sequence_by: changed_on, delete_when: "op = 'D'", control_columns: [op, changed_on]}
+    primary_key: [product]
+    min_rows: 1
+    columns:
+      product: {type: string}
+      price: {type: "decimal(12,2)", not_null: true, min: 0}
+      op: {type: string, values: [I, U, D]}

@@ -203,3 +203,27 @@ rules_about_other_tables_and_batches:
     - [table_registry.yml, 11, invalid-check, tolerance is only for row rules]
     - [table_registry.yml, 12, invalid-sql, "can name {batch}"]
     - [table_registry.yml, 13, invalid-sql, cannot run its measure]
+
+delivery_that_cannot_work:
+  files:
+    table_registry.yml: |
+      a: {delivery: {mode: scd2, sequence_by: at}}
+      b: {primary_key: k, delivery: {mode: scd2}}
+      c: {primary_key: k, delivery: {mode: merge, control_columns: op, delete_when: opp = 'D'}}
+      d: {primary_key: k, delivery: {mode: merge, delete_when: k IN (SELECT k FROM a)}}
+      e: {primary_key: k, delivery: {mode: append, delete_when: k < 0}}
+      f: {primary_key: k, delivery: {mode: merge, sequence_by: at, control_columns: AT}}
+      g: {primary_key: [k, valid_from], delivery: {mode: scd2, sequence_by: at}}
+      h: {primary_key: k, delivery: {mode: merge, history: {valid_to: until}}}
+      i: {primary_key: k, delivery: {mode: scd2, sequence_by: at, history: {valid_to: at}}}
+      j: {primary_key: k, delivery: {mode: scd2, sequence_by: at, control_columns: m, delete_when: m.op = 'D'}}
+  errors:
+    - [table_registry.yml, 1, invalid-contract, scd2 needs a primary_key]
+    - [table_registry.yml, 2, invalid-contract, scd2 needs one column in sequence_by]
+    - [table_registry.yml, 3, invalid-contract, "names opp, which is not in the contract. Did you mean op?"]
+    - [table_registry.yml, 4, invalid-contract, only the batch's own columns]
+    - [table_registry.yml, 5, invalid-contract, only merge and scd2 delete rows]
+    - [table_registry.yml, 6, invalid-contract, sequence_by must be stored]
+    - [table_registry.yml, 7, invalid-contract, leave valid_from out of it]
+    - [table_registry.yml, 8, invalid-contract, only scd2 has history columns]
+    - [table_registry.yml, 9, invalid-contract, scd2 writes at itself]

@@ -48,6 +48,7 @@ def test_the_installed_wheel_runs_the_demo_outside_the_checkout(tmp_path):
         "500 in, 497 accepted, 3 rejected",
         "3 in, 2 accepted, 1 rejected",
         "500 blocked",
+        "5 in, 5 accepted, 0 rejected, 0 blocked; 3 inserted",
         "Every row is accounted for",
         "2 of 200 rows have email that does not match",
         "finance-report",

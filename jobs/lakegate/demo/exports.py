@@ -51,6 +51,16 @@ def land_orders(files: Path, day: date, in_cents: bool = False) -> None:
     _write(files / "landing" / "orders" / f"{day}.csv", orders)
 
 
+def land_prices(files: Path, today: date) -> None:
+    """Out of order: one change repeats a price, and one product is withdrawn."""
+    changes = [("tea", 8, 1, "U"), ("tea", 7, 9, "I"), ("tea", 7, 5, "U"), ("jam", 4, 9, "I"), ("jam", None, 2, "D")]
+    rows = [
+        {"product": product, "price": price, "changed_on": today - timedelta(days=days_ago), "op": op}
+        for product, price, days_ago, op in changes
+    ]
+    _write(files / "landing" / "prices" / f"{today}.csv", rows)
+
+
 def _write(path: Path, rows: list[dict[str, Any]]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", newline="", encoding="utf-8") as file:

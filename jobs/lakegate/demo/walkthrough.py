@@ -13,7 +13,7 @@ from rich.text import Text
 
 from lakegate.audit.reconciliation import reconcile_tables
 from lakegate.audit.reconciliation_text import reconciliation_lines
-from lakegate.demo.exports import land_customers, land_orders
+from lakegate.demo.exports import land_customers, land_orders, land_prices
 from lakegate.demo.notebooks import run_notebook
 from lakegate.demo.pull_request import stop_a_pull_request
 from lakegate.evidence.access import open_records
@@ -49,7 +49,8 @@ def walk_through(
     step("1. The nightly notebooks run", "Yesterday's exports have some bad rows. silver_orders calls lake.publish.")
     land_customers(retail / "Files")
     land_orders(retail / "Files", today - timedelta(days=1))
-    run("bronze_ingest", "silver_customers", "silver_orders")
+    land_prices(retail / "Files", today)
+    run("bronze_ingest", "silver_customers", "silver_orders", "silver_prices")
 
     step("2. Quarantined rows are fixed and replayed", f'>>> lake.quarantine("{_ORDERS}")')
     held = lake.quarantine(_ORDERS).groupBy("_lakegate_reasons").count().orderBy("count").collect()
