@@ -233,6 +233,16 @@ a warehouse's file renames a column that a procedure inserts:
   change: {wh.Warehouse/dbo/Tables/calls.sql: [km, miles]}
   findings: [error column-removed wh.calls km]
   says: [load.sql:3]
+the reader is a procedure that catches an error and throws it again:
+  base: {load@lh: *load}
+  files:
+    wh.Warehouse/dbo/StoredProcedures/fill.sql: |
+      CREATE PROCEDURE dbo.fill AS
+      BEGIN TRY INSERT INTO dbo.tolls (due) SELECT toll FROM lh.dbo.calls; END TRY
+      BEGIN CATCH THROW; END CATCH
+  change: *rename
+  findings: [error column-removed lh.calls toll]
+  readers: [wh]
 the row for unknown keys leaves a column out:
   base: {}
   files: *warehouse
