@@ -37,7 +37,9 @@ the index is not a column to Spark:
     totals = spark.table("s").toPandas().groupby("port").agg(fees=("fee", "sum"))
     spark.createDataFrame(totals).write.saveAsTable("without")
     spark.createDataFrame(totals.reset_index()).write.saveAsTable("with")
-  columns: {without: fees, with: "port, fees"}
+    import deltalake, pyarrow
+    deltalake.write_deltalake("Tables/arrow", pyarrow.Table.from_pandas(totals))
+  columns: {without: fees, with: "port, fees", arrow: "port, fees"}
   needs: [s.port, s.fee]
 a merge gives suffixes:
   tables: {a: "name, id", b: "id, name, size"}

@@ -40,7 +40,10 @@ def call_function(module: str, call: Call) -> Value:
             _read(kind, rows, is_named or name.endswith(("delta", "parquet")), call) if kind else UnknownValue((rows,))
         )
     if kind is None:
-        return call.arg(0) if name == "from_pandas" and isinstance(call.arg(0), LocalFrame) else NotImplemented
+        if name != "from_pandas" or not isinstance(call.arg(0, "df"), LocalFrame):
+            return NotImplemented
+        frame = call.arg(0, "df")  # An Arrow table cannot be changed, so it is kept as its relation.
+        return _without_index(frame, call) if call.kwargs.get("preserve_index") is False else as_relation(frame)
     if name in _CONSTRUCTORS:
         return _constructed(kind, call.arg(0, "data"), call)
     if name == "concat":
