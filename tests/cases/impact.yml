@@ -128,3 +128,9 @@ a cycle:
       spark.table("a").select("v").write.saveAsTable("b")
       spark.table("b").select("v").write.saveAsTable("a")
   a.v: [b.v copied @2, a.v copied @3, "n: reads a.v", "n: reads b.v"]
+a lakehouse that was renamed:
+  notebooks:
+    load@1: spark.table("raw").select("fee").write.saveAsTable("calls")
+    other@1: pass
+    report@1 old: spark.table("calls").select("fee").write.saveAsTable("out")
+  out.fee --upstream: [calls.fee copied @2, raw.fee copied @2]

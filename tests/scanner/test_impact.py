@@ -1,11 +1,12 @@
 """`lakegate impact`. Most cases are in tests/cases/impact.yml.
 
 A case has `notebooks` in the lakehouse lh, whose code starts on line 2, and other `files`. `name@1` gives a notebook's
-lakehouse an id. Every other key is a question, with all of its answer: `TABLE.COLUMN HOW @LINE` for a column,
-`ITEM: DETAIL` for a reader, and `? @LINE REASON` where the trail is lost.
+lakehouse an id, and `name@1 old` another name too. Every other key is a question, with all of its answer:
+`TABLE.COLUMN HOW @LINE` for a column, `ITEM: DETAIL` for a reader, and `? @LINE REASON` where the trail is lost.
 """
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -25,8 +26,8 @@ CASES = yaml.safe_load((Path(__file__).parents[1] / "cases/impact.yml").read_tex
 def repository(case):
     files = files_of(case) if "files" in case else {}
     for key, code in case.get("notebooks", {}).items():
-        name, _, number = key.partition("@")
-        lakehouse = {"default_lakehouse_name": "lh", "default_lakehouse": number and logical_id(number)}
+        name, number, store = re.fullmatch(r"([^@]*)@?(\d*) ?(.*)", key).groups()
+        lakehouse = {"default_lakehouse_name": store or "lh", "default_lakehouse": number and logical_id(number)}
         header = json.dumps({"metadata": {"dependencies": {"lakehouse": lakehouse}}})[:-1]
         source = json.dumps(code.splitlines(keepends=True), indent=0)
         files[f"{name}.ipynb"] = f'{header}, "cells": [{{"source": {source}}}]}}'
