@@ -1,4 +1,4 @@
-"""`profile --write` without Spark: the drafts are given as text."""
+"""`profile --write`. Most tests give it the drafts as text, and so need no Spark."""
 
 from textwrap import dedent
 
@@ -121,3 +121,11 @@ def test_a_registry_that_would_change_its_meaning_is_left_alone(tmp_path, text, 
     with pytest.raises(error):
         written(tmp_path, table_registry=text)
     assert (tmp_path / "table_registry.yml").read_text() == text
+
+
+def test_the_command_writes_a_registry_that_describes_the_table(sandbox):
+    sandbox.write("t", sandbox.frame("id, amount", "(1, 0.50), (2, NULL)"))
+    result = sandbox.cli("profile", "t", "--write", "--show-values")
+    assert (result.exit_code, result.stdout.splitlines()[1]) == (0, "  2 rows at version 0.")
+    lake = sandbox.connect()
+    assert (lake.metadata.contracts["t"].primary_key, lake.plan_schema().steps) == (("id",), [])

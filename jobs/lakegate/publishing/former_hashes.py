@@ -20,14 +20,22 @@ if TYPE_CHECKING:
 def former_hashes(
     batch: DataFrame, table: TableDefinition, contract: Contract, volatile: Iterable[str]
 ) -> Iterator[str]:
-    """The latest form first. Each costs a scan of the batch. `volatile` are the names that the old hash left out."""
-    skipped, recorded = set(map(str.lower, volatile)), column_changes(table)
-    by_hand = [each for each in renames_of(table, contract) if each not in renames_of(table)]
-    for change in reversed([*recorded, *(ColumnChange(column=each.name, former_name=each.former) for each in by_hand)]):
-        if (earlier := _undone(batch, change)) is not None:
-            batch, columns = earlier, TableSchema.from_spark(earlier.schema).without_reserved().columns
+    """Each costs a scan of the batch. `volatile` are the names that the old hash left out."""
+    skipped, known = set(map(str.lower, volatile)), renames_of(table)
+    by_hand = (each for each in renames_of(table, contract) if each not in known)
+    changes = [*column_changes(table), *(ColumnChange(column=each.name, former_name=each.former) for each in by_hand)]
+    # A batch must follow a rename, but may have kept its own types.
+    for undone in ([each for each in changes if each.former_name], changes):
+        for earlier in _earlier_forms(batch, undone):
+            columns = TableSchema.from_spark(earlier.schema).without_reserved().columns
             compared = TableSchema({name: each for name, each in columns.items() if name.lower() not in skipped})
-            yield str(batch.selectExpr(content_hash(compared)).collect()[0][0])
+            yield str(earlier.selectExpr(content_hash(compared)).collect()[0][0])
+
+
+def _earlier_forms(batch: DataFrame, changes: list[ColumnChange]) -> Iterator[DataFrame]:
+    for change in reversed(changes):
+        if (earlier := _undone(batch, change)) is not None:
+            yield (batch := earlier)
 
 
 def _undone(batch: DataFrame, change: ColumnChange) -> DataFrame | None:

@@ -1,0 +1,3 @@
+from tests.publishing.conftest import balance, table
+
+__all__ = ["balance", "table"]
