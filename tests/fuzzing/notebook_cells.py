@@ -58,7 +58,7 @@ def read(data):
         graph = LineageGraph(scan, NameResolver([scan]))
         search = ImpactSearch(TableColumns(graph, {}), name_tables([graph], []))
         for table in list(search.names)[:4]:
-            for column in (None, *search.known_columns(table)[:2]):
+            for column in (None, *list(search.known_columns(table))[:2]):
                 search.report([table], column)
                 search.report([table], column, upstream=True)
             for writer in graph.writers.get(table, ()):

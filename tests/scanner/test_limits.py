@@ -110,7 +110,8 @@ def test_columns_are_followed_through_long_chains(step, is_known):
 
 
 def test_every_limit_is_documented():
-    pages = (Path(__file__).parents[2] / "docs" / name for name in ("scan.md", "items.md"))
-    sections = (page.read_text(encoding="utf-8").partition("## Limits")[2] for page in pages)
+    pages = (Path(__file__).parents[2] / "docs" / name for name in ("scan.md", "items.md", "dataflows.md"))
+    texts = (page.read_text(encoding="utf-8") for page in pages)
+    sections = (text.partition("| Limit |")[2].replace("| 1 MB", f"| {2**20:,}") for text in texts)
     stated = re.findall(r"\d[\d,]*\d|\d", "".join(sections))
     assert [name for name, value in vars(limits).items() if name[:4] == "MAX_" and f"{value:,}" not in stated] == []

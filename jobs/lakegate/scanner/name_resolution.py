@@ -85,11 +85,14 @@ class NameResolver:
         self._workspaces: dict[TableId, set[str]] = defaultdict(set)
         for scan in scans:
             self._find_workspaces(scan)
+        self._resolved: dict[tuple[TableRef, Script], TableId] = {}
 
     def resolve(self, name: TableRef, script: Script) -> TableId:
-        table = self._resolve(name, script)
-        folders = self._workspaces.get(table)
-        return table._replace(workspace=folder_of(self._items.get(script, ""), folders) or "") if folders else table
+        if (name, script) not in self._resolved:
+            table = self._resolve(name, script)
+            folder = folder_of(self._items.get(script, ""), self._workspaces.get(table, ()))
+            self._resolved[name, script] = table._replace(workspace=folder) if folder else table
+        return self._resolved[name, script]
 
     def _resolve(self, name: TableRef, script: Script) -> TableId:
         """If the code writes only one `silver.orders`, a name that leaves the lakehouse open resolves to that one."""

@@ -33,10 +33,12 @@ def find_impact(subject: str, files: Files, contracts: Path | None = None, upstr
     }
     search = ImpactSearch(TableColumns(graph, known), names)
     tables, column = _subject(subject.strip(), search)
-    known_columns = {name.lower(): name for table in tables for name in search.known_columns(table)} if column else {}
-    if column is None or column.lower() in known_columns:
-        return search.report(tables, column and known_columns[column.lower()], upstream)
-    name, advice = names[tables[0]], did_you_mean(column, known_columns.values())
+    if column is None:
+        return search.report(tables, None, upstream)
+    spellings = (name for table in tables for name in search.known_columns(table) if name.lower() == column.lower())
+    if spelled := next(spellings, None):
+        return search.report(tables, spelled, upstream)
+    name, advice = names[tables[0]], did_you_mean(column, search.known_columns(tables[0]))
     if all(search.columns.schema(table).closed for table in tables):
         raise UsageError(f"{name} has no column {column}.{advice}")
     advice = f"No code names the column {column} of {name}, whose columns are not all known.{advice}"

@@ -31,12 +31,11 @@ class ImpactSearch:
             self._flows[script] = ScriptFlows(self.columns, script)
         return self._flows[script]
 
-    def known_columns(self, table: TableId) -> list[str]:
-        """Returns the columns that the table is known to have, or that its readers expect of it."""
-        names = [column.name for column in self.columns.schema(table).columns]
+    def known_columns(self, table: TableId) -> Iterator[str]:
+        """Yields the columns that the table is known to have, and then those that each reader expects of it."""
+        yield from (column.name for column in self.columns.schema(table).columns)
         for script in self.scripts_reading(table):
-            names += (each.required.column for each in self.columns.expected_by(script) if table in each.tables)
-        return list({name.lower(): name for name in reversed(names)}.values())[::-1]
+            yield from (each.required.column for each in self.columns.expected_by(script) if table in each.tables)
 
     def scripts_reading(self, table: TableId) -> dict[Script, ItemScan]:
         return {reader.script: reader.item_scan for reader in self.graph.readers.get(table, ())}
@@ -70,7 +69,7 @@ class _Trail:
         self.lost: dict[LostTrail, None] = {}
 
     def follow_columns(self, starts: list[_Column], with_readers: bool) -> None:
-        spelled = {ColumnId(table, name.lower()): name for table, name in starts}
+        spelled = {ColumnId(table, name.lower()): name for table, name in reversed(starts)}
 
         def neighbours(node: ColumnId) -> Iterator[ColumnId]:
             column = node.table, spelled[node]
@@ -79,7 +78,7 @@ class _Trail:
                 spelled.setdefault(ColumnId(table, name.lower()), name)
                 yield ColumnId(table, name.lower())
 
-        reachable(list(spelled), neighbours)
+        reachable((ColumnId(table, name.lower()) for table, name in starts), neighbours)
 
     def follow_tables(self, starts: list[TableId]) -> None:
         """Adds the tables whose rows are linked though no column is known to be, and all who read them."""
@@ -96,7 +95,7 @@ class _Trail:
                 self._note_table_readers(table)
 
     def _note_table_readers(self, table: TableId) -> None:
-        keys = [ColumnId(table, name.lower()) for name in self._search.known_columns(table)]
+        keys = dict.fromkeys(ColumnId(table, name.lower()) for name in self._search.known_columns(table))
         for item_scan, script, read in self._graph.readers.get(table, ()):
             uses = (use for key in keys if script.code.usages for use in self._search.flows(script).uses(key))
             for use in [use for use in uses if use.detail] or [Use(READS, read.at)]:
