@@ -48,6 +48,12 @@ def test_a_table_is_written_where_it_is_or_where_fabric_would_list_it(key, folde
     assert resolver.address("silver.orders", to_write=True).path == f"{ROOT}/Tables/{expected}"
 
 
+def test_tables_that_are_already_in_such_schemas_stay_apart():
+    folders = ["raw/orders/_delta_log", "gold/orders/_delta_log"]
+    resolver = resolver_for("{raw.orders: {}, gold.orders: {}}", folders, raw=SILVER, gold=SILVER)
+    assert resolver.address("raw.orders", to_write=True).path == f"{ROOT}/Tables/raw/orders"
+
+
 def test_evidence_stays_in_its_schema_and_new_tables_go_where_fabric_lists_them():
     resolver = resolver_for(folders=["quality/runs/_delta_log"], evidence=Location(path=ROOT, schema="quality"))
     paths = [resolver.evidence(table).path for table in ("runs", "events")]

@@ -258,11 +258,9 @@ class TableResolver:
         schemas = [schema for schema in (qualifier, "dbo") if schema and self._spellings(root, (schema,))]
         places: list[_Folders] = [*((schema, table) for schema in dict.fromkeys(schemas)), (table,)]
         candidates = _Candidates(root, places[0], places[1:], False, location.is_read_only)
-        return (
-            candidates._replace(spelt=places[-1], others=places[:-1])
-            if self._would_be_unlisted(candidates)
-            else candidates
-        )
+        if self._would_be_unlisted(candidates) and not self._tables(root, places[0]):
+            return candidates._replace(spelt=places[-1], others=places[:-1])
+        return candidates
 
     def _would_be_unlisted(self, candidates: _Candidates) -> bool:
         """Fabric lists no `Tables/<schema>/<table>` of a lakehouse without schemas. One with schemas always has dbo."""

@@ -108,6 +108,11 @@ def test_the_bad_rows_of_what_can_only_be_read_need_a_lakehouse(project, tenant,
     assert "Name one with `quarantine:`" in problems(project)["tables"]
 
 
+def test_a_location_outside_onelake_is_left_to_spark(project):
+    project.configure(locations={"silver": {"path": "abfss://data@storage.example/lake"}})
+    assert "tables" not in problems(project)
+
+
 def test_a_schedule_that_is_on_but_has_expired(project, tenant):
     project.configure(schedule={"at": "06:00"})
     project.run("deploy")

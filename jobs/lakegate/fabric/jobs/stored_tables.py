@@ -1,25 +1,30 @@
 """An environment's tables as files in OneLake, for what has no Spark or must not depend on it."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
 
 from lakegate.config.settings import Environment
 from lakegate.contracts import Metadata
 from lakegate.contracts.names import name_parts
+from lakegate.fabric.client.onelake import FileEntry
 from lakegate.fabric.shared_folder import FileSystem
 from lakegate.lakehouse.commits import last_write
-from lakegate.lakehouse.locations import DEFAULT
+from lakegate.lakehouse.locations import DEFAULT, is_in_onelake
 from lakegate.lakehouse.resolver import TableResolver
 
 
 def resolver_of(files: FileSystem, metadata: Metadata, environment: Environment) -> TableResolver:
-    """It lists each folder only once."""
+    """It lists each folder only once, and finds no table outside OneLake."""
+
+    def entries(url: str) -> Iterable[FileEntry]:
+        return files.entries(url) if is_in_onelake(url) else ()
 
     @cache
     def folders(url: str) -> list[str]:
-        return [each.name for each in files.entries(url) if each.is_folder]
+        return [each.name for each in entries(url) if each.is_folder]
 
-    return TableResolver(metadata, environment, folders)
+    return TableResolver(metadata, environment, folders, lambda url: any(entries(url)))
 
 
 def last_written(files: FileSystem, metadata: Metadata, environment: Environment, table: str) -> datetime | None:
