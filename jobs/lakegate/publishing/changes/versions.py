@@ -74,8 +74,9 @@ class VersionedFeed(ChangeFeed):
         valid_from, valid_to, is_current = map(identifier, self._names.names)
         start = f"coalesce({', '.join([valid_from, *map(identifier, self._stored_sequence)])})"
         periods = {self._names.valid_from: start, self._names.valid_to: f"if({is_current}, NULL, {valid_to})"}
-        as_stored = f"named_struct('content', {self._content()}, 'period', {self._period()}) AS {_AS_STORED}"
-        return self.session.materialize(self._stored.selectExpr(*self._columns(periods), as_stored)).frame
+        as_stored = f"named_struct('content', {CONTENT}, 'period', {self._period()}) AS {_AS_STORED}"
+        versions = self._stored.selectExpr("*", f"{self._content()} AS {CONTENT}")
+        return self.session.materialize(versions.selectExpr(*self._columns(periods), CONTENT, as_stored)).frame
 
     @property
     def _stored_sequence(self) -> list[str]:
@@ -108,7 +109,7 @@ class VersionedFeed(ChangeFeed):
     def _may_depend_on_purged(self) -> str:
         """It does not if the table already says what it says."""
         covering = f"SELECT 1 FROM {self.session.view(self._versions)} AS old WHERE {self._covers('old', 'new')}"
-        is_same = f"old.{_AS_STORED}.content = new.{CONTENT}"
+        is_same = f"old.{CONTENT} = new.{CONTENT}"
         return f"if({IS_DELETE}, EXISTS ({covering}), NOT EXISTS ({covering} AND {is_same}))"
 
     def _history(self, accepted: DataFrame) -> DataFrame:
@@ -146,7 +147,7 @@ class VersionedFeed(ChangeFeed):
         arrival = {_ARRIVAL: QUARANTINED_AT} if self.policy.is_replay else {}
         given = {name: name for name in (IS_DELETE, CONTENT, POSITION)}
         yield query(_Source.BATCH, view(accepted), columns, **given, **arrival)
-        as_stored = {CONTENT: f"{_AS_STORED}.content", _AS_STORED: _AS_STORED}
+        as_stored = {name: name for name in (CONTENT, _AS_STORED)}
         yield query(_Source.VERSION, view(self._versions), columns, **as_stored)
         yield query(_Source.END_OF_VERSION, view(self._ends), columns, **{IS_DELETE: "true"})
         if (remembered := self._recollection.changes) is None:
@@ -158,9 +159,9 @@ class VersionedFeed(ChangeFeed):
         # The table has the last word: a delete counts only where it has no version, and any other change where it has.
         rows = (
             f"{view(remembered)} AS new LEFT JOIN {view(self._versions)} AS old ON {self._covers('old', 'new')} "
-            f"WHERE new.{IS_DELETE} = (old.{_AS_STORED} IS NULL)"
+            f"WHERE new.{IS_DELETE} = (old.{CONTENT} IS NULL)"
         )
-        known = {IS_DELETE: f"new.{IS_DELETE}", CONTENT: f"old.{_AS_STORED}.content", _ARRIVAL: REMEMBERED_AT}
+        known = {IS_DELETE: f"new.{IS_DELETE}", CONTENT: f"old.{CONTENT}", _ARRIVAL: REMEMBERED_AT}
         yield query(_Source.REMEMBERED, rows, self._columns(own, "old."), **known)
 
     def _covers(self, version: str, change: str) -> str:
