@@ -63,11 +63,20 @@ def test_audit_events_count_the_rows(project, status, receipt, expected):
     assert found == [(event, "silver.orders", rows) for event, rows in expected]
 
 
-@pytest.mark.parametrize(("kind", "event"), [("discard", "rows_discarded"), ("purge", "rows_purged")])
-def test_a_disposal(project, kind, event):
+@pytest.mark.parametrize(
+    ("kind", "done", "expected"),
+    [
+        ("discard", {"rows": 4}, [("rows_discarded", 4)]),
+        ("discard", {"rows": 0, "gave_up_batch": True}, [("batch_discarded", None)]),
+        ("purge", {"rows": 4, "remembered_changes": 2}, [("rows_purged", 4), ("changes_purged", 2)]),
+        ("purge", {"rows": 0, "remembered_changes": 2}, [("changes_purged", 2)]),
+        ("purge", {"rows": 0}, []),
+    ],
+)
+def test_a_disposal(project, kind, done, expected):
     activity = published(project.metadata, kind=kind)
-    activity.result = Disposal(run_id=activity.run.run_id, table="silver.orders", rows=4)
-    assert audit_of(project, activity) == [(event, "silver.orders", 4)]
+    activity.result = Disposal(run_id=activity.run.run_id, table="silver.orders", **done)
+    assert audit_of(project, activity) == [(event, "silver.orders", rows) for event, rows in expected]
 
 
 @pytest.mark.parametrize("is_blocked", [True, False])

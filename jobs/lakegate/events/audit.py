@@ -109,8 +109,8 @@ def _of_checks(activity: Activity) -> Iterator[Event]:
 
 
 def _of_rows(activity: Activity) -> Iterator[Event]:
-    if isinstance(activity.result, Disposal) and activity.result.rows:
-        yield _event(activity, _DISPOSALS[activity.run.kind], activity.reason, row_count=activity.result.rows)
+    if isinstance(activity.result, Disposal):
+        yield from _of_disposal(activity, activity.result)
     if (receipt := activity.receipt) is None:
         return
     shared: dict[str, Any] = {"delta_version": receipt.delta_version, "status": receipt.status}
@@ -120,6 +120,15 @@ def _of_rows(activity: Activity) -> Iterator[Event]:
         yield _event(activity, "rows_replayed", activity.reason, row_count=receipt.accepted, **shared)
     elif activity.run.kind == "publish" and receipt.rejected:
         yield _event(activity, "rows_held", row_count=receipt.rejected, **shared)
+
+
+def _of_disposal(activity: Activity, disposal: Disposal) -> Iterator[Event]:
+    if disposal.rows:
+        yield _event(activity, _DISPOSALS[activity.run.kind], activity.reason, row_count=disposal.rows)
+    if disposal.remembered_changes:
+        yield _event(activity, "changes_purged", activity.reason, row_count=disposal.remembered_changes)
+    if disposal.gave_up_batch:
+        yield _event(activity, "batch_discarded", activity.reason)
 
 
 def _event(activity: Activity, event_type: str, detail: str | None = None, **own: Any) -> Event:

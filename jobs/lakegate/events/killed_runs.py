@@ -13,7 +13,7 @@ from lakegate.evidence.tables import DispositionRow, PublicationRow, ResultRow, 
 from lakegate.results import CheckResult, Status, TableResult
 from lakegate.results.receipt import Disposal, Receipt
 
-_STEP = "run_id, state, started_at, recorded_at, rows_in, accepted, rejected, blocked, delta_version"
+_STEP = "run_id, state, started_at, recorded_at, rows_in, accepted, rejected, blocked, delta_version, scope"
 
 
 def events_of_killed_run(activity: Activity, evidence: EvidenceTables) -> list[Event] | None:
@@ -48,7 +48,9 @@ def _outcome(kind: str, table: str, step: dict[str, Any], evidence: EvidenceTabl
     run_id = step["run_id"]
     if kind in ("discard", "purge"):
         moved = evidence.rows(DispositionRow, f"run_id = {evidence.literal(run_id)}")
-        return Disposal(run_id=run_id, table=table, rows=sum(row.rows for row in moved))
+        return Disposal(
+            run_id=run_id, table=table, rows=sum(row.rows for row in moved), gave_up_batch=bool(step["scope"])
+        )
     checks = tuple(check for result in _tables(run_id, evidence) for check in result.checks)
     counts = {name: step[name] for name in ("rows_in", "accepted", "rejected", "blocked", "delta_version")}
     return Receipt(run_id=run_id, table=table, checks=checks, **counts)
