@@ -91,7 +91,7 @@ def main(folder):
     with atheris.instrument_imports(include=["lakegate.orchestration"]):
         provider_type(Provider.AIRFLOW)
         connected = {key: provider_type(key[0])(each, credentials) for key, each in connections.items()}
-    receiver = Receiver(store, settings.orchestration, credentials.secrets, connected, None)
+    receiver = Receiver(store, settings, credentials.secrets, connected, None)
     atheris.Setup(sys.argv, lambda data: check(receiver, store, data))
     atheris.Fuzz()
 

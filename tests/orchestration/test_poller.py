@@ -237,6 +237,20 @@ def test_a_renamed_or_forbidden_fabric_pipeline_is_named_and_stops_no_other(site
     assert [each.parent.pipeline for each in site.watcher().run_once().triggers] == ["renamed", "forbidden"]
 
 
+def test_a_binding_whose_fabric_pipeline_was_renamed_fails_the_poll_until_it_is_renamed_too(site, tenant):
+    renamed, _ = items = in_fabric(site, tenant, "renamed", "Orders")
+    for item in items:
+        tenant.jobs.add_past(item, "Completed", ago(30))
+    renamed.name = "renamed_v2"
+    done = site.watcher().run_once()
+    assert ([each.parent.pipeline for each in done.triggers], done.exit_code) == (["Orders"], 3)
+    assert "no pipeline called renamed." in site.store.polls.all()[0].warning
+
+    bindings = binding("fabric", "renamed_v2"), binding("fabric", "orders"), binding("fabric", "other", env="dev")
+    site.configure(*bindings, connections={"fabric": {"prod": {"workspace": "Sales Prod"}}})
+    assert site.watcher().run_once().exit_code == 0
+
+
 def test_runs_that_fabric_has_forgotten_are_alerted_once(site, tenant, monkeypatch):
     monkeypatch.setattr(tenant.api, "audit", lambda *_: None)  # It is slow, and other tests audit the same requests.
     monkeypatch.setattr("tests.fabric.stand_in.model.PAGE_SIZE", 100)

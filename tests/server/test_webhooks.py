@@ -99,7 +99,7 @@ def test_a_malformed_body_gets_400_or_422_and_nothing_is_stored(site):
         *(("adf", ADF_RUN | {"lastUpdated": time}, 422) for time in times),
         *(("airflow", dag_run() | {"start_date": time}, 422) for time in times),
         ("adf", ADF_RUN | {"factoryName": "adf-dev"}, 422),
-        ("adf", ADF_RUN | {"env": "a\0b"}, 422),
+        *(("adf", ADF_RUN | {"env": env}, 422) for env in ("a\0b", "prd")),
         ("airflow", dag_run(start=None, end=None), 422),
         ("airflow", dag_run(start=None) | {"end_date": "0001-01-01T00:00:00+14:00"}, 422),
         ("dagster", ADF_RUN, 404),

@@ -13,7 +13,7 @@ from lakegate.orchestration.errors import ProviderError
 from lakegate.orchestration.model import TruncatedHistory
 from lakegate.orchestration.providers import OrchestrationProvider
 from lakegate.orchestration.store import Store, StoreUnavailable
-from lakegate.wording import counted
+from lakegate.wording import counted, listed
 
 OVERLAP = timedelta(minutes=15)
 """Polls overlap, because a change can be slow to appear in an orchestrator's API, and clocks differ."""
@@ -70,6 +70,7 @@ class Poller:
                 else:
                     triggered += len(self._store.runs.record(provider, env, each, is_current=True))
                     runs += 1
+            self._require_bound_pipelines()
         except StoreUnavailable:
             raise
         except Exception as error:
@@ -79,6 +80,13 @@ class Poller:
         return PollResult(
             provider=provider, env=env, runs=runs, triggered=triggered, error=reason, missed=tuple(missed)
         )
+
+    def _require_bound_pipelines(self) -> None:
+        """Bindings go by name, so a renamed pipeline would go unchecked with no sign of it."""
+        if missing := self._source.missing_pipelines(self._store.bindings.pipelines(*self._key)):
+            raise ProviderError(
+                f"There is no pipeline called {listed(missing, 'or')}. Rename or remove the bindings that have that name."
+            )
 
     def _look_up(self) -> None:
         for known in self._store.runs.take_look_ups(*self._key):

@@ -7,13 +7,15 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lakegate.config.orchestration import NO_ENV, Orchestration, Provider
+from lakegate.config.orchestration import NO_ENV, Provider
+from lakegate.config.settings import Settings
 from lakegate.fabric.client.errors import SecretUnavailable
 from lakegate.fabric.client.secrets import Secrets
 from lakegate.orchestration.errors import InvalidEvent, Unauthenticated
 from lakegate.orchestration.model import ONLY_ATTEMPT, RunUpdate, WebhookEvent, name_problem
 from lakegate.orchestration.providers import OrchestrationProvider, provider_type
 from lakegate.orchestration.store import Store
+from lakegate.wording import listed
 
 _MAX_CLOCK_SKEW = timedelta(days=1)
 """A time far ahead would make every later event look late."""
@@ -30,13 +32,14 @@ class Receiver:
     def __init__(
         self,
         store: Store,
-        settings: Orchestration,
+        settings: Settings,
         secrets: Secrets,
         connected: Mapping[tuple[Provider, str], OrchestrationProvider[Any]],
         env: str | None,
     ) -> None:
         self._store = store
-        self._settings = settings
+        self._settings = settings.orchestration
+        self._environments = [name.lower() for name in settings.environments]
         self._secrets = secrets
         self._connected = connected
         self._env = env
@@ -72,6 +75,9 @@ class Receiver:
         for field, name in (("pipeline", run.pipeline), ("run id", run.run_id), ("environment", env)):
             if problem := name_problem(name):
                 raise InvalidEvent(f"The {field} {problem}.")
+        if self._environments and env not in (*self._environments, NO_ENV):
+            # No process could ever check or alert for it.
+            raise InvalidEvent(f"The environment is one of {listed(self._environments, 'or')}.")
         if max(run.updated_at, run.attempt) > datetime.now(UTC) + _MAX_CLOCK_SKEW:
             raise InvalidEvent("The run's time is more than a day ahead.")
         connected = self._connected.get((provider, env))

@@ -72,7 +72,7 @@ class Watcher:
         }
         self.is_watching = env is not None or not metadata.settings.environments
         self.store = store
-        self.receiver = Receiver(store, settings, credentials.secrets, connected, env)
+        self.receiver = Receiver(store, metadata.settings, credentials.secrets, connected, env)
         self.pollers = {
             (provider, its_env): Poller(store, provider, its_env, source, log)
             for (provider, its_env), source in connected.items()

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, TypeVar
@@ -53,6 +53,10 @@ class OrchestrationProvider(ABC, Generic[Settings]):
 
         If some may be lost, that comes before the runs of their pipeline.
         """
+
+    def missing_pipelines(self, names: Collection[str]) -> list[str]:
+        """Those that do not exist, if the orchestrator can tell."""
+        return []
 
     @property
     def name(self) -> str | None:

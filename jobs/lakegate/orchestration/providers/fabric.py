@@ -1,6 +1,6 @@
 """Fabric's data pipelines. They have no webhook, and their history has no filter, so each is read whole."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cached_property
 from urllib.parse import quote
@@ -61,6 +61,10 @@ class FabricProvider(OrchestrationProvider[FabricConnection]):
                 problems.append(f"This identity may not read the runs of {item.display_name} (403).")
         if problems:
             raise ProviderError(" ".join(problems))
+
+    def missing_pipelines(self, names: Collection[str]) -> list[str]:
+        resolver = ItemResolver(self._api)
+        return [name for name in names if not resolver.find(self.connection.workspace, _ITEM_TYPE, name)]
 
     def _runs(self, item: Item, since: datetime) -> Iterator[RunUpdate | TruncatedHistory]:
         jobs = job_history(self._api, item)

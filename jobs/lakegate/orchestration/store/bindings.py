@@ -60,6 +60,11 @@ class Bindings:
             )
         return bindings
 
+    def pipelines(self, provider: Provider, env: str) -> list[str]:
+        names = select(trigger_bindings.c.pipeline_or_dag_id).filter_by(provider=provider, env=env)
+        with self._database.transaction() as connection:
+            return sorted(set(connection.scalars(names)))
+
     def providers_in_use(self) -> list[Provider]:
         """Those from which runs can come: the polled ones first, then those that have a webhook secret or a run."""
         orchestration = self._settings.orchestration
