@@ -1,6 +1,6 @@
 # A table, its contract and the plan. None of these needs Spark; tests/schema/test_apply.py runs each kind of step.
 #
-#   table      its columns, or none if there is no table. `properties`, `partitions` and `comments` go with it
+#   table      its columns, or none if there is no table. `properties`, `partitions`, `comments` and `has_nulls` go with it
 #   options    allow_drop, and can_widen (true unless given)
 #   steps      each one's SQL without `ALTER TABLE t` and backticks, or its description if it has none
 #   refused, notes   part of each message
@@ -134,4 +134,12 @@ a table starts to keep history:
     - ADD COLUMNS (valid_from timestamp)
     - ADD COLUMNS (valid_to timestamp)
     - ADD COLUMNS (is_current boolean)
-    - {sql: "UPDATE t SET is_current = valid_to IS NULL, valid_from = at", needs: --allow-upgrade}
+    - &fill
+      sql: >-
+        UPDATE t SET is_current = coalesce(is_current, valid_to IS NULL), valid_from = coalesce(valid_from, at)
+        WHERE is_current IS NULL OR valid_from IS NULL AND at IS NOT NULL
+      needs: --allow-upgrade
+history columns that are filled in:
+  table: &versions {id: int, at: date, valid_from: date, valid_to: date, is_current: boolean}
+  contract: &scd2 "{primary_key: [id], delivery: {mode: scd2, sequence_by: at}}"
+history columns that an interrupted apply left null: {table: *versions, contract: *scd2, has_nulls: true, steps: [*fill]}

@@ -137,11 +137,12 @@ def test_flipped_sql_and_looser_thresholds_warn(shop, old, new, finding):
 
 
 @pytest.mark.parametrize(("today", "status"), [(date(2030, 3, 31), "failed"), (date(2030, 4, 1), "passed")])
-def test_a_column_cannot_be_removed_before_remove_after_even_with_a_record(shop, today, status):
+@pytest.mark.parametrize("successor", ["", "      total: {renamed_from: amount}\n"])
+def test_a_column_cannot_be_removed_before_remove_after_even_with_a_record(shop, today, status, successor):
     deprecated = "      amount: {deprecated: {remove_after: 2030-03-31}}\n"
     shop.edit(REGISTRY, AMOUNT, deprecated)
     shop.merge()
-    shop.edit(REGISTRY, deprecated)
+    shop.edit(REGISTRY, deprecated, successor)
     record(shop)
     assert run_gate(shop.root / "contracts", ["main"], Description(), {}, today).status == status
 

@@ -44,7 +44,7 @@ def test_the_plan(name):
         {"allow_drop": False, "can_widen": True} | case.get("options", {}),
     )
     if "table" in case:
-        plan = plan_alteration(contract, definition(**case), ADDRESS, **options)
+        plan = plan_alteration(contract, definition(**case), ADDRESS, has_rows=lambda _: "has_nulls" in case, **options)
     else:
         plan = plan_creation(contract, ADDRESS)
     for step, expected in zip(plan.steps, case.get("steps", ()), strict=True):

@@ -75,10 +75,10 @@ def _incomplete_record(table: str, old: Contract, head: Metadata) -> Iterator[Fi
 
 
 def _early_removals(changes: list[ContractChange], old: Contract, today: date) -> Iterator[Finding]:
-    """Finds columns removed before their `remove_after` date, which no new version or approval allows."""
+    """Finds columns removed or renamed before their `remove_after` date, which no new version or approval allows."""
     columns = guaranteed_columns(old)
     for change in changes:
-        if change.code != "column-removed" or change.column is None:
+        if change.code not in ("column-removed", "column-renamed") or change.column is None:
             continue
         deprecation = columns[change.column.lower()].column.deprecated
         if deprecation and today <= deprecation.remove_after:

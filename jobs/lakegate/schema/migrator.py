@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -50,14 +51,17 @@ class TableMigrator:
             migration = plan_creation(contract, target.address)
             migration.steps[:0] = self._schema_creation() if migration.steps else ()
         else:
-            can_widen = not transaction.session.spark.version.startswith("3.")
+            rows = partial(target.read, table.version)
             migration = plan_alteration(
-                contract, table, target.address, allow_drop=self._allow_drop, can_widen=can_widen
+                contract,
+                table,
+                target.address,
+                allow_drop=self._allow_drop,
+                can_widen=not transaction.session.spark.version.startswith("3."),
+                has_rows=lambda condition: not rows().where(condition).isEmpty(),
             )
             if retypes := migration.differences.retypes:
-                migration.refusals.extend(
-                    losses(target.read(table.version), table, retypes, migration.differences.renames)
-                )
+                migration.refusals.extend(losses(rows(), table, retypes, migration.differences.renames))
         if migration.steps:
             target.address.require_writable()
         return migration, TablePlan(

@@ -3,7 +3,7 @@
 Each step is one commit, and leaves a table from which the next plan has just the remaining steps.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -61,9 +61,15 @@ def plan_creation(contract: Contract, address: Address) -> Migration:
 
 
 def plan_alteration(
-    contract: Contract, table: TableDefinition, address: Address, *, allow_drop: bool, can_widen: bool
+    contract: Contract,
+    table: TableDefinition,
+    address: Address,
+    *,
+    allow_drop: bool,
+    can_widen: bool,
+    has_rows: Callable[[str], bool],
 ) -> Migration:
-    """`can_widen` says whether this version of Delta has type widening."""
+    """`can_widen` says whether this Delta has type widening, and `has_rows` whether any row meets a condition."""
     differences = Differences(contract, table.schema)
     # A contract with no columns says nothing of which ones the table should have.
     unnamed = differences.unnamed if contract.required_columns else []
@@ -75,7 +81,7 @@ def plan_alteration(
     partitions = [differences.renames.get(name, name).lower() for name in table.partition_columns]
     if contract.delivery.partition_by and partitions != list(map(str.lower, contract.delivery.partition_by)):
         notes.append("Its partitioning stays as it is, since partition_by applies only to a new table")
-    steps = [*alteration.steps(), *alteration.history_steps(contract)]
+    steps = [*alteration.steps(), *alteration.history_steps(contract, has_rows)]
     return Migration(steps, [*differences.refusals, *alteration.refusals()], notes, differences, drops)
 
 
@@ -112,20 +118,27 @@ class _Alteration:
                 clause = f"ALTER COLUMN {path_sql(path)} {_comment_sql(comment)}"
                 yield self._alter("comment", f"Comment on {'.'.join(path)}", clause, path)
 
-    def history_steps(self, contract: Contract) -> Iterator[SchemaStep]:
+    def history_steps(self, contract: Contract, has_rows: Callable[[str], bool]) -> Iterator[SchemaStep]:
         """A reader who asks for the current rows would otherwise get none of those that are there."""
-        delivery, added = contract.delivery, tuple(".".join(each.path) for each in self._differences.additions)
+        delivery = contract.delivery
         if not delivery.history_columns:
             return
         (start, end, is_current), sequence = delivery.history_columns, delivery.sequence_by[0]
         values = {is_current: f"{identifier(end)} IS NULL"}
-        values |= {} if delivery.is_control(sequence) else {start: identifier(sequence)}
-        if filled := {name: value for name, value in values.items() if is_among(name, added)}:
-            assignments = ", ".join(f"{identifier(name)} = {value}" for name, value in filled.items())
+        unfilled = f"{identifier(is_current)} IS NULL"
+        if not delivery.is_control(sequence):
+            values[start] = identifier(sequence)
+            unfilled += f" OR {identifier(start)} IS NULL AND {identifier(sequence)} IS NOT NULL"
+        is_added = any(is_among(each.path[0], tuple(values)) for each in self._differences.additions)
+        can_look = all(
+            self._table.schema.find(name) or delivery.is_control(name) for name in (start, end, is_current, sequence)
+        )
+        if is_added or (can_look and has_rows(unfilled)):
+            filled = (f"{identifier(name)} = coalesce({identifier(name)}, {sql})" for name, sql in values.items())
             yield SchemaStep(
                 action="fill",
-                description=f"Rewrite the table, to fill in {listed(filled)}",
-                sql=f"UPDATE {self._address.sql} SET {assignments}",
+                description=f"Rewrite the rows that have no {listed(values, 'or')}, to fill that in",
+                sql=f"UPDATE {self._address.sql} SET {', '.join(filled)} WHERE {unfilled}",
                 rewrites=True,
             )
 
