@@ -92,7 +92,9 @@ def trial(spark):
         chains = Chains(seed, lambda frame, variables=variables: variables[frame].columns or ["id"])
         lines = [chains.start()]
         exec(lines[0], variables)
-        for _ in range(STEPS):
+        for number in range(STEPS):
+            if number == 2:  # Longer chains often have a union or a generator, whose lineage is not compared.
+                wrong += lineage_faults(lines, variables["df"], schemas, seen)
             step = chains.step()
             try:
                 exec(step, variables)
