@@ -77,6 +77,7 @@ def test_deploy_then_check_gives_the_report_and_the_evidence(fabric, tenant):
     assert tenant.writes() == []
 
 
+@pytest.mark.slow
 def test_other_commands_run_in_the_runner_and_print_as_they_do_locally(fabric, tenant):
     fabric.run("deploy")
     (fabric.folder / "table_registry.yml").rename(registry := fabric.folder.parent / "registry")

@@ -51,6 +51,7 @@ def test_a_quarantine_is_compacted_and_a_purge_leaves_no_statistics(sandbox, spa
     assert (statistics.exists(), DeltaTable(path).metadata().configuration[EXTENDED_STATISTICS]) == (False, "false")
 
 
+@pytest.mark.slow
 def test_an_evidence_table_is_compacted_when_its_checkpoint_is_written(sandbox, monkeypatch):
     monkeypatch.setattr(delta, "MOST_FILES", 3)
     monkeypatch.setattr("lakegate.evidence.writers.direct.CHECKPOINT_INTERVAL", 4)
