@@ -121,13 +121,14 @@ def test_a_warehouse_is_checked_and_never_written(fabric, tenant, orders, spark)
     assert set(root.rglob("*")) == files
 
 
-def test_with_no_parameters_the_runner_checks_the_deployed_contracts(fabric, tenant):
+def test_with_no_parameters_the_runner_checks_the_deployed_contracts(fabric, tenant, orders):
     fabric.configure(schedule={"at": "06:00", "notebooks": "all"})
     fabric.add_check_notebooks(sums={"passed": True})
     fabric.write("execution_freshness", freshness_gating={"enabled": True})
     fabric.write("notebook_outputs", notebook_outputs={"load.Notebook": {"tables": ["silver.orders"]}})
     load = tenant.api.add_item(tenant.workspace, "Notebook", "load")
     tenant.jobs.add_past(load, "Completed", datetime.now(UTC) - timedelta(days=3))
+    os.utime(orders / "_delta_log" / f"{0:020}.json", (0, (datetime.now(UTC) - timedelta(hours=60)).timestamp()))
     fabric.run("deploy")
     deployed_hash = Payload.from_folder(fabric.folder).hash
     old_result = f"{tenant.quality.url}/Files/lakegate/results/old.json"
