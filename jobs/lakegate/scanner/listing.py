@@ -52,7 +52,9 @@ def _reads(item: ItemFile, code: CodeSummary) -> Iterator[TableUse]:
         mention = _own_line(read.at, item, code)
         if item.kind is ItemKind.REPORT:
             yield _use(read.name, mention | {"via": read.at.file})
-        elif item.kind is not ItemKind.SEMANTIC_MODEL or read.at.file == item.path:
+        elif (
+            item.kind is not ItemKind.SEMANTIC_MODEL or read.at.file == item.path or not read.at.file.endswith(".tmdl")
+        ):
             yield _use(read.name, mention)
 
 

@@ -75,3 +75,22 @@ a copy job:
   reads: lh.dbo.calls
   writes: {replace lh.silver.calls: "toll, id"}
   needs: calls.fee calls.id
+
+a copy to SQL Server writes the warehouse of that name, and one from SQL Server reads nothing:
+  with:
+    wh.Warehouse/.platform: {metadata: {type: Warehouse, displayName: Port}}
+  copy:
+    source: &sql_server {datasetSettings: {type: SqlServerTable, typeProperties: {database: port, schema: stg, table: calls}}}
+    sink: *sql_server
+  reads: ""
+  writes: {append Port.stg.calls: "..."}
+
+an incremental copy job needs its watermark column:
+  files:
+    c.CopyJob/copyjob-content.json:
+      properties:
+        source: {connectionSettings: {type: Lakehouse, typeProperties: {artifactId: LH_ID}}}
+      activities:
+        - properties:
+            source: {datasetSettings: {table: calls}, changeDataSettings: {columns: [{name: changed_at}]}}
+  needs: calls.changed_at

@@ -303,3 +303,48 @@ the rarer parts of the grammar:
     empty = #table(type table row, {}),
     result = Table.AddColumn(calls[[type], [1st]], नाम, each not ([type] is null) and -[1st] < .5)
   writes: {replace lh.out: "type, 1st, a\tb#(A"}
+
+a query of another dataflow is followed:
+  with:
+    up.Dataflow/.platform: {config: {logicalId: *id}}
+    up.Dataflow/mashup.pq: |
+      section Section1;
+      shared Calls = LAKE{[Id = "calls", ItemKind = "Table"]}[Data];
+      shared Tolls = Table.RenameColumns(Table.SelectColumns(Calls, {"vessel", "fee"}), {{"fee", "toll"}});
+  query: |
+    up = PowerPlatform.Dataflows([]){[Id = "Workspaces"]}[Data]{[dataflowId = "11111111-2222-3333-4444-555555555555"]}[Data],
+    result = up{[entity = "Tolls", version = ""]}[Data]
+  reads: lh.calls
+  writes: {replace lh.out: "vessel, toll"}
+  needs: calls.fee calls.vessel
+
+a dataflow that imports itself, and one that is outside the repository:
+  with:
+    d.Dataflow/.platform: {config: {logicalId: *id}}
+  query: |
+    of = (id) => PowerPlatform.Dataflows([]){[dataflowId = id]}[Data]{[entity = "out"]}[Data],
+    result = Table.Combine({of("11111111-2222-3333-4444-555555555555"), of("elsewhere")})
+  writes: {replace lh.out: "..."}
+
+the known columns of an open table are renamed by a function:
+  query: |
+    added = Table.AddColumn(calls, "Net toll", each [fee]),
+    result = Table.TransformColumnNames(added, each Text.Replace(_, " ", "_"))
+  reads: lh.calls
+  writes: {replace lh.out: "Net_toll, ..."}
+  needs: calls.fee
+
+a column is gone if it is removed after a change of its case:
+  query: |
+    lower = Table.RenameColumns(calls, {{"Fee", "fee"}}),
+    result = Table.Sort(Table.RemoveColumns(lower, {"fee"}), "fee")
+  writes: {replace lh.out: "..."}
+  unresolved: {2: could not find the column fee}
+
+a library that is not valid JSON:
+  with:
+    v.VariableLibrary/variables.json: "{\n\"variables\": [\n<<<<<<<"
+  query: |
+    result = Table.AddColumn(calls, "stage", each Variable.ValueOrDefault("$(/**/v/stage)", "dev"))
+  writes: {replace lh.out: "stage, ..."}
+  unresolved: {3: not valid JSON}

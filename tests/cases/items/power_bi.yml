@@ -256,3 +256,29 @@ an expression whose fence is not closed:
   files:
     m.SemanticModel/t.tmdl: "table T\n\tmeasure A = ```\n\t\t\t1\n\tcolumn B"
   unresolved: {2: is not closed}
+
+a role uses what its row filters name:
+  files:
+    <<: *model
+    m.SemanticModel/definition/roles/Owners.tmdl: |
+      role Owners
+      	modelPermission: read
+      	tablePermission Calls = [Vessel] = USERNAME()
+      	tablePermission 'Port''s'
+  usages: {role Owners: calls.vessel}
+
+a role in model.bim:
+  files:
+    m.SemanticModel/model.bim:
+      model:
+        tables:
+          - name: Calls
+            columns: [{name: Vessel, sourceColumn: vessel}]
+            partitions: [{source: {type: entity, entityName: calls}}]
+        roles: [{name: Owners, tablePermissions: [{name: Calls, filterExpression: "[Vessel] = USERNAME()"}]}]
+  usages: {role Owners: calls.vessel}
+
+a merge conflict in TMDL:
+  files:
+    m.SemanticModel/definition/tables/Calls.tmdl: "table Calls\n<<<<<<< HEAD\n\tmeasure A = 1\n=======\n>>>>>>> main\n"
+  unresolved: {2: merge conflict}

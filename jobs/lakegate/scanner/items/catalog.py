@@ -28,12 +28,12 @@ _KINDS = {
     "warehouse": (ItemKind.WAREHOUSE, r"(?!security/|queries/).+\.sql"),
     "materializedlakeview": (ItemKind.LAKE_VIEW, r".+\.sql"),
     "lakehouse": (ItemKind.LAKE_VIEW, r".+\.sql"),
-    "semanticmodel": (ItemKind.SEMANTIC_MODEL, r"model\.bim|(?!.*(cultures|roles|perspectives|tmdlscripts)/).+\.tmdl"),
+    "semanticmodel": (ItemKind.SEMANTIC_MODEL, r"model\.bim|(?!.*(cultures|perspectives|tmdlscripts)/).+\.tmdl"),
     "report": (ItemKind.REPORT, r"definition\.pbir"),
 }
 """For each type of folder, the kind of its items and their paths inside it."""
 
-_MODEL_OBJECT = re.compile(r"(?im)^[ \t]*+(?:partition|measure|expression|function)\s")
+_MODEL_OBJECT = re.compile(r"(?im)^[ \t]*+(?:partition|measure|expression|function|tablePermission)\s")
 _SQL_NAME = r"(?:\[[^\]\n]+\]|\w+)(?:\.(?:\[[^\]\n]+\]|\w+)){0,2}"
 _PROCEDURE = re.compile(rf"\b(?:CREATE|ALTER)\s+PROC(?:EDURE)?\s+({_SQL_NAME})", re.IGNORECASE)
 

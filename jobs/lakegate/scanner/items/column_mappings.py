@@ -18,7 +18,11 @@ def copied_columns(settings: Json, scope: PipelineScope, file: str) -> CopiedCol
     at = SourceLine(file, settings.line_of("translator"))
     mappings = list(_mappings(scope.value(settings.get("translator") or {}), scope, at))
     is_known = all(each.new and HOLE not in each.new for each in mappings)
-    return CopiedColumns(mappings if is_known else None, tuple(added))
+    watermarks = (
+        ColumnRef((each.text("name"),), SourceLine(file, each.line_of("name")))
+        for each in settings.at("source", "changeDataSettings").each("columns")
+    )
+    return CopiedColumns(mappings if is_known else None, tuple(added), tuple(watermarks))
 
 
 def _added(column: Json, scope: PipelineScope, file: str) -> Alias:

@@ -6,7 +6,15 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from lakegate.scanner.columns.expressions import Alias, Cast, ColumnExpr, ColumnRef
-from lakegate.scanner.columns.relations import UNKNOWN_ROWS, BaseTable, Opaque, Project, Relation, WithColumns
+from lakegate.scanner.columns.relations import (
+    UNKNOWN_ROWS,
+    BaseTable,
+    Opaque,
+    PassThrough,
+    Project,
+    Relation,
+    WithColumns,
+)
 from lakegate.scanner.items.model import MissingItem, Script
 from lakegate.scanner.located_text import located
 from lakegate.scanner.model import (
@@ -34,6 +42,8 @@ class CopiedColumns(NamedTuple):
     """An empty list copies every column, and None stands for mappings that are only known at run time."""
     added: tuple[Alias, ...] = ()
     """The columns that the copy adds to its source."""
+    watermarks: tuple[ColumnRef, ...] = ()
+    """The columns by which an incremental copy finds its new rows."""
 
 
 ALL_COLUMNS = CopiedColumns()
@@ -95,6 +105,7 @@ def foreign_query(sql: str, at: SourceLine) -> Relation:
 
 
 def _copied(rows: Relation, columns: CopiedColumns, session: ScanSession) -> Relation:
+    rows = session.step(PassThrough((rows,), columns.watermarks)) if columns.watermarks else rows
     rows = session.step(WithColumns((rows,), columns.added)) if columns.added else rows
     if columns.mappings is None:
         return Opaque((rows,))

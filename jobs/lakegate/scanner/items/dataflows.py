@@ -9,16 +9,14 @@ from lakegate.scanner.columns.expressions import Alias, ColumnRef
 from lakegate.scanner.columns.relations import BaseTable, Project, Relation, upstream_reads
 from lakegate.scanner.items.copies import name_at
 from lakegate.scanner.items.model import Invocation, ItemScan, Script
-from lakegate.scanner.items.power_query.evaluator import Evaluator
+from lakegate.scanner.items.power_query.evaluator import Evaluator, parse_mashup
 from lakegate.scanner.items.power_query.navigation import table_named
 from lakegate.scanner.items.power_query.operators import may_be_table
-from lakegate.scanner.items.power_query.parser import parse_section
 from lakegate.scanner.items.power_query.syntax import Literal, Member, Node, Section
 from lakegate.scanner.items.power_query.values import UNREADABLE, Dynamic, Location, Value, field, text_of
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
 from lakegate.scanner.model import UNKNOWN_PART, Arguments, SourceLine, TableRef, TableWrite, Unresolved, WriteKind
 from lakegate.scanner.names import HOLE, whole
-from lakegate.scanner.python.interpreter import whole_file
 
 _SUFFIX = "_DataDestination"
 _DEFAULT = "DefaultDestination"
@@ -33,7 +31,7 @@ class _Destination(NamedTuple):
 
 def read_dataflow(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
     item = invocation.item
-    section = parse_section(whole_file(item.path, tracked.text(item.path)))
+    section = tracked.parse(parse_mashup, item.path, tracked.text(item.path))
     queries = {each.name: _given(each, invocation.arguments) for each in section.members}
     evaluator = Evaluator(queries, tracked, item.path)
     plans, destinations = evaluator.plans, _Destinations(section, evaluator)
@@ -58,7 +56,8 @@ def read_dataflow(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
     code = plans.summary(results)
     sites = sorted({*sites, *plans.unresolved, *code.unresolved}, key=lambda site: (site.at, site.reason))
     script = Script(replace(code, writes=tuple(writes), unresolved=tuple(sites)))
-    return ItemScan(item, (script,))
+    references = dict.fromkeys(each for each in plans.references(code.steps, {}) if each.at.file == item.path)
+    return ItemScan(item, (script,), references=tuple(references))
 
 
 class _Destinations:
@@ -126,9 +125,10 @@ def _mapped(rows: Relation, mappings: Value, at: SourceLine, evaluator: Evaluato
     if not isinstance(mappings, tuple) or not mappings:
         return rows
     sources = [ColumnRef((text_of(field(each, "SourceColumnName")),), at) for each in mappings]
+    names = ((text_of(field(each, "DestinationColumnName")),) for each in mappings)
     items = tuple(
-        Alias(source, (text_of(field(mapping, "DestinationColumnName")),), at)
-        for source, mapping in zip(sources, mappings, strict=True)
+        source if name == source.parts else Alias(source, name, at)
+        for source, name in zip(sources, names, strict=True)
         if not evaluator.plans.lacks(rows, source.parts[0])
     )
     return Project((evaluator.plans.requiring(rows, sources),), items, at)

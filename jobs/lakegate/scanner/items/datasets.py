@@ -8,6 +8,7 @@ from lakegate.scanner.items.catalog import ItemCatalog
 from lakegate.scanner.items.copies import folder_in, table_in
 from lakegate.scanner.items.expressions import PipelineScope
 from lakegate.scanner.items.located_json import Json
+from lakegate.scanner.items.model import ItemFile
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
 from lakegate.scanner.model import UNKNOWN_PART, TableRef, WriteKind
 from lakegate.scanner.names import HOLE, whole
@@ -55,6 +56,17 @@ def dataset_in(store: str, properties: Json, scope: PipelineScope) -> Dataset:
     path = folder if HOLE in file or re.search(r"[*?]", file) else f"{folder}/{file}"
     name = folder_in(store, path.strip("/") or HOLE)
     return Dataset(store, name, location.line_of("folderPath"))
+
+
+def warehouse_sink(settings: Json, scope: PipelineScope, tracked: TrackedCatalog, item: ItemFile) -> Dataset | None:
+    """A connection to SQL Server may lead to a warehouse. Git records only the name of the database.
+
+    A source is not matched in this way, because a warehouse is often named after the database that it is loaded from.
+    """
+    properties, is_sql_server = settings.at("typeProperties"), settings.text("type") == "SqlServerTable"
+    name = scope.text(properties.get("database"))
+    warehouse = tracked.ask(ItemCatalog.folder_named, "warehouse", name, item.path) if is_sql_server else None
+    return dataset_in(warehouse.name, properties, scope) if warehouse else None
 
 
 def write_kind(sink: Json, dataset: Dataset) -> WriteKind:

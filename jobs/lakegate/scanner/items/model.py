@@ -1,6 +1,6 @@
 """A Fabric item, and the result of scanning it."""
 
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
 from msgspec import Struct
 
@@ -79,6 +79,28 @@ class SchemaShortcut(Struct, frozen=True):
     target: TableRef
 
 
+class Presence(Enum):
+    DEFINED = auto()
+    ASSUMED = auto()
+    """A column that a query's source may have."""
+    ABSENT = auto()
+
+    @classmethod
+    def of(cls, is_defined: bool) -> "Presence":
+        return cls.DEFINED if is_defined else cls.ABSENT
+
+
+class Reference(Struct, frozen=True):
+    """A use, by name, of something other than a stored table or column. The item fails without it."""
+
+    name: str
+    """What it is, as a message says it, such as `the field Revenue`."""
+    at: SourceLine
+    presence: Presence
+    detail: str = ""
+    """The measure, role or visual that uses it."""
+
+
 class ItemScan(Struct, frozen=True, eq=False):
     """What an item does with one set of arguments. Two revisions share it if nothing that it depends on differs."""
 
@@ -86,6 +108,7 @@ class ItemScan(Struct, frozen=True, eq=False):
     scripts: tuple[Script, ...] = ()
     invocations: tuple[Invocation, ...] = ()
     schema_shortcuts: tuple[SchemaShortcut, ...] = ()
+    references: tuple[Reference, ...] = ()
 
     @property
     def unresolved(self) -> list[Unresolved]:

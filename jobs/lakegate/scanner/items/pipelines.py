@@ -18,12 +18,12 @@ from lakegate.scanner.items.copies import (
     transfer,
     unresolved,
 )
-from lakegate.scanner.items.datasets import Dataset, dataset_in, store_of, write_kind
+from lakegate.scanner.items.datasets import Dataset, dataset_in, store_of, warehouse_sink, write_kind
 from lakegate.scanner.items.expressions import PipelineScope
 from lakegate.scanner.items.located_json import Json, UnreadableItem, parse_object
 from lakegate.scanner.items.model import Invocation, ItemFile, ItemScan, Script
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
-from lakegate.scanner.items.variable_libraries import variable_at
+from lakegate.scanner.items.variable_libraries import Sites, variable_at
 from lakegate.scanner.model import UNKNOWN, CodeSummary, SourceLine, TableRead
 
 MAX_ACTIVITIES = 10_000
@@ -46,7 +46,7 @@ def read_pipeline(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
     defaults = {} if invocation.more_arguments else _defaults(properties.at("parameters"))
     parameters = {name.lower(): value for name, value in (*defaults.items(), *invocation.arguments.items())}
     activities = _Activities(invocation.item, tracked)
-    scope = PipelineScope(parameters, library_variables=_library_variables(properties, invocation.item, tracked))
+    scope = PipelineScope(parameters, library_variables=activities.library_variables(properties))
     try:
         activities.run_all(properties, _with_variables(properties, scope))
     except UnreadableItem as error:
@@ -57,9 +57,7 @@ def read_pipeline(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
 def read_copy_job(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
     definition = tracked.parse(parse_object, tracked.text(invocation.item.path))
     activities = _Activities(invocation.item, tracked)
-    scope = PipelineScope(
-        {}, library_variables=_library_variables(definition.at("properties"), invocation.item, tracked)
-    )
+    scope = PipelineScope({}, library_variables=activities.library_variables(definition.at("properties")))
     for activity in definition.each("activities"):
         settings = activity.at("properties")
         source, sink = (
@@ -70,14 +68,6 @@ def read_copy_job(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
         )
         activities.copy(source, sink, settings.at("destination"), settings, scope)
     return ItemScan(invocation.item, tuple(activities.scripts))
-
-
-def _library_variables(properties: Json, item: ItemFile, tracked: TrackedCatalog) -> dict[str, object]:
-    declared = {name: properties.at("libraryVariables", name) for name in properties.at("libraryVariables")}
-    return {
-        name: variable_at(tracked, f"$(/**/{each.text('libraryName')}/{each.text('variableName')})", item.path)
-        for name, each in declared.items()
-    }
 
 
 def _defaults(declarations: Json) -> dict[str, object]:
@@ -122,6 +112,15 @@ class _Activities:
         self.scripts: list[Script] = []
         self.invocations: list[Invocation] = []
 
+    def library_variables(self, properties: Json) -> dict[str, object]:
+        values, sites = {}, Sites()
+        for name in properties.at("libraryVariables"):
+            declared = properties.at("libraryVariables", name)
+            reference = f"$(/**/{declared.text('libraryName')}/{declared.text('variableName')})"
+            values[name] = variable_at(self._tracked, reference, self._item.path, sites)
+        self.scripts += (unresolved(each.at, each.reason, each.may_write) for each in sites)
+        return values
+
     def run_all(self, holder: Json, scope: PipelineScope) -> None:
         for activity in _active(holder):
             self._activities_run += 1
@@ -159,6 +158,7 @@ class _Activities:
                     self.run_all(settings, scope._replace(item=item))
             case "Copy":
                 source, sink = (self._dataset(settings.at(side), scope) for side in ("source", "sink"))
+                sink = sink or warehouse_sink(settings.at("sink", "datasetSettings"), scope, self._tracked, self._item)
                 if sink and (before := scope.text(settings.at("sink").get("preCopyScript"))):
                     self._run_sql(before, settings.at("sink").line_of("preCopyScript"), sink.store)
                 self.copy(source, sink, settings.at("sink"), settings, scope)

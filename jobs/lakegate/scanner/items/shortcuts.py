@@ -5,7 +5,7 @@ from lakegate.scanner.items.copies import CopyDestination, name_at, table_in, tr
 from lakegate.scanner.items.located_json import Json, UnreadableItem, objects_in, parse_json
 from lakegate.scanner.items.model import Invocation, ItemScan, SchemaShortcut
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
-from lakegate.scanner.items.variable_libraries import variable_at
+from lakegate.scanner.items.variable_libraries import Sites, variable_at
 from lakegate.scanner.model import UNKNOWN_PART, SourceLine, TableRead, WriteKind
 from lakegate.scanner.names import HOLE
 
@@ -16,12 +16,12 @@ def read_shortcuts(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
     if not isinstance(shortcuts, list):
         raise UnreadableItem("the file does not hold a list of shortcuts")
     has_schemas = item.folder and tracked.ask(ItemCatalog.has_schemas, item.folder)
-    scripts, schemas = [], []
+    scripts, schemas, sites = [], [], Sites()
     for shortcut in objects_in(shortcuts):
         if not (name := name_at(item.name, f"{shortcut.text('path')}/{shortcut.text('name')}")):
             continue
         link = shortcut.at("target", "oneLake")
-        guid, path = (_setting(link.text(key), tracked, item.path) for key in ("itemId", "path"))
+        guid, path = (_setting(link.text(key), tracked, item.path, sites) for key in ("itemId", "path"))
         target = name_at(tracked.store(guid) or UNKNOWN_PART, path)
         if has_schemas and not name.is_folder and len(name.qualifiers) == 1:
             schemas += [SchemaShortcut(name, target)] if target else []
@@ -37,10 +37,11 @@ def read_shortcuts(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
                     read, CopyDestination(name, SourceLine(item.path, shortcut.line_of("name")), WriteKind.REPLACE)
                 )
             )
+    scripts += (unresolved(each.at, each.reason, each.may_write) for each in sites)
     return ItemScan(item, tuple(scripts), schema_shortcuts=tuple(schemas))
 
 
-def _setting(written: str, tracked: TrackedCatalog, near: str) -> str:
+def _setting(written: str, tracked: TrackedCatalog, near: str, sites: Sites) -> str:
     """A target's id or path may be a library's variable. One that refers to an item has its id inside."""
-    value = variable_at(tracked, written, near) if written.startswith("$(") else written
+    value = variable_at(tracked, written, near, sites) if written.startswith("$(") else written
     return value.text("itemId") if isinstance(value, Json) else value if isinstance(value, str) else ""

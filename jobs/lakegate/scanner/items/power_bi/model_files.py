@@ -14,11 +14,13 @@ _COLLECTIONS = {
     "expressions": "expression",
     "functions": "function",
     "calculationItems": "calculationitem",
+    "roles": "role",
+    "tablePermissions": "tablepermission",
 }
 
 
 def parse_model_file(path: str, text: str) -> TmdlNode:
-    """The tables, expressions and functions of a file, wherever in it they are declared."""
+    """The tables, expressions, functions and roles of a file, wherever in it they are declared."""
     if path.lower().endswith(".bim"):
         return _from_json("model", parse_object(text).at("model"))
     nodes = parse_tmdl(text).children
@@ -28,8 +30,9 @@ def parse_model_file(path: str, text: str) -> TmdlNode:
 
 
 def _from_json(keyword: str, described: Json) -> TmdlNode:
-    node = _property(keyword, described, "expression" if "expression" in described else "name")
-    node.name, node.value = described.text("name"), node.value if "expression" in described else ""
+    formula = next((key for key in ("expression", "filterExpression") if key in described), None)
+    node = _property(keyword, described, formula or "name")
+    node.name, node.value = described.text("name"), node.value if formula else ""
     if keyword == "partition":
         node.value = described.at("source").text("type")
     node.children += (_property(key, described, key) for key in _PROPERTIES if key in described)

@@ -9,6 +9,7 @@ from lakegate.scanner.located_text import LocatedText, typed_at
 from lakegate.scanner.model import SourceLine, Unresolved
 
 _FIELD_KINDS = ("Column", "Measure", "PropertyVariationSource")
+_NEEDED_IN = ("query", "prototypeQuery", "filter")
 _MAX_TITLE_LENGTH = 120
 
 
@@ -17,6 +18,8 @@ class FieldUse(NamedTuple):
     names: tuple[str, ...]
     """A column or a measure, or a hierarchy and its level."""
     line: int
+    is_needed: bool
+    """Whether it is in a query or an applied filter. Formatting and empty filters may outlive their fields."""
 
 
 class ReportPart(NamedTuple):
@@ -90,23 +93,25 @@ class ReportContents:
 
 def fields_in(content: object) -> Iterator[FieldUse]:
     """Yields each field that is named anywhere in the JSON: in a query, a filter, a sort or a formatting rule."""
-    pending: list[tuple[object, dict[str, str]]] = [(content, {})]
+    pending: list[tuple[object, dict[str, str], bool]] = [(content, {}, False)]
     while pending:
-        node, aliases = pending.pop()
+        node, aliases, is_needed = pending.pop()
         if isinstance(node, list):
-            pending += ((each, aliases) for each in reversed(node))
+            pending += ((each, aliases, is_needed) for each in reversed(node))
         elif isinstance(node, Json):
             if sources := node.each("From"):
                 aliases = aliases | {each.text("Name"): each.text("Entity") for each in sources}
             for field in (node.at(kind) for kind in _FIELD_KINDS if kind in node):
                 if table := _table_of(field, aliases):
-                    yield FieldUse(table, (field.text("Property"),), field.line_of("Property"))
+                    yield FieldUse(table, (field.text("Property"),), field.line_of("Property"), is_needed)
             if level := node.get("HierarchyLevel") and node.at("HierarchyLevel"):
                 hierarchy = level.at("Expression", "Hierarchy")
                 if table := _table_of(hierarchy, aliases):
-                    yield FieldUse(table, (hierarchy.text("Hierarchy"), level.text("Level")), level.line_of("Level"))
+                    names = hierarchy.text("Hierarchy"), level.text("Level")
+                    yield FieldUse(table, names, level.line_of("Level"), is_needed)
             # A selector says which series a colour is for, and outlives the field without harm.
-            pending += ((each, aliases) for key, each in reversed(node.items()) if key != "selector")
+            inside = ((key, each) for key, each in reversed(node.items()) if key != "selector")
+            pending += ((each, aliases, is_needed or key in _NEEDED_IN) for key, each in inside)
 
 
 def _table_of(field: Json, aliases: Mapping[str, str]) -> str:

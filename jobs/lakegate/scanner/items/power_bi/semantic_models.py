@@ -12,7 +12,7 @@ from lakegate.scanner.columns.relations import BaseTable, Relation
 from lakegate.scanner.items.catalog import ItemCatalog
 from lakegate.scanner.items.copies import table_in
 from lakegate.scanner.items.located_json import UnreadableItem
-from lakegate.scanner.items.model import Invocation, ItemFolder, ItemScan, Script
+from lakegate.scanner.items.model import Invocation, ItemFolder, ItemScan, Reference, Script
 from lakegate.scanner.items.power_bi.fields import Field, FieldKey, ModelFields, function_key
 from lakegate.scanner.items.power_bi.model_files import parse_model_file
 from lakegate.scanner.items.power_bi.tmdl import TmdlNode, unquoted
@@ -30,18 +30,23 @@ class SemanticModel(Struct, frozen=True, eq=False):
     fields: dict[FieldKey, Field]
     code: dict[str, CodeSummary]
     """What each of its files does."""
+    references: dict[str, list[Reference]]
+    is_whole: bool
+    """Whether each of its files could be read. If not, a field that seems to be missing may be there."""
 
 
 class _Calculation(NamedTuple):
-    detail: str
     at: SourceLine
     key: FieldKey
 
 
 def read_semantic_model(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
     item = invocation.item
-    code = tracked.derive(load_model, item.folder).code[item.path] if item.folder else CodeSummary()
-    return ItemScan(item, (Script(code, uses_endpoint=True),))
+    if not item.folder:
+        return ItemScan(item)
+    model = tracked.derive(load_model, item.folder)
+    script = Script(model.code[item.path], uses_endpoint=True)
+    return ItemScan(item, (script,), references=tuple(model.references.get(item.path, ())))
 
 
 def load_model(tracked: TrackedCatalog, folder: ItemFolder) -> SemanticModel:
@@ -56,17 +61,23 @@ def load_model(tracked: TrackedCatalog, folder: ItemFolder) -> SemanticModel:
     loader = _Loader(files, tracked, folder)
     fields, plans = ModelFields(loader.fields), loader.evaluator.plans
     code = {path: loader.summary(path, fields) for path in files}
+    is_whole, references = not sites, defaultdict(list)
+    steps = [step for each in code.values() for step in each.steps]
+    for reference in dict.fromkeys((*plans.references(steps, loader.loads), *(fields.references if is_whole else ()))):
+        references[reference.at.file].append(reference)
     sites += (*plans.unresolved, *fields.unresolved, *(site for each in code.values() for site in each.unresolved))
     by_file = defaultdict(list)
     for site in sorted(set(sites), key=lambda site: (site.at, site.reason)):
         by_file[site.at.file].append(site)
-    return SemanticModel(loader.fields, {path: replace(code[path], unresolved=(*by_file[path],)) for path in files})
+    code = {path: replace(code[path], unresolved=tuple(by_file[path])) for path in files}
+    return SemanticModel(loader.fields, code, references, is_whole)
 
 
 class _Loader:
     def __init__(self, files: dict[str, TmdlNode], tracked: TrackedCatalog, folder: ItemFolder) -> None:
         self._files = files
         self._loaded: dict[str, list[Relation]] = defaultdict(list)
+        self.loads: dict[Relation, str] = {}
         self._calculations: dict[str, list[_Calculation]] = defaultdict(list)
         self.fields: dict[FieldKey, Field] = {}
         tables = [(path, table) for path, objects in files.items() for table in objects.each("table")]
@@ -75,7 +86,10 @@ class _Loader:
         queries = {table.name: nodes[0] for (_, table), nodes in zip(tables, partitions, strict=True) if nodes}
         for path, objects in files.items():
             queries |= {each.name: parse_expression(each.code(path)) for each in objects.each("expression")}
-            self.fields |= {function_key(each.name): Field("", (each.code(path),)) for each in objects.each("function")}
+            for each in objects.each("function"):
+                self.fields[function_key(each.name)] = Field("", (each.code(path),), detail=f"function {each.name}")
+            for role in objects.each("role"):
+                self._add_role(role, path)
         self._queries = queries
         self.evaluator = Evaluator(queries, tracked, folder.file(""))
         for (path, table), nodes in zip(tables, partitions, strict=True):
@@ -92,7 +106,7 @@ class _Loader:
             code,
             reads=tuple(reads),
             optional_reads=code.optional_reads | (reads.keys() - code.reads),
-            usages=tuple(fields.usage(each.detail, each.at, [each.key]) for each in calculations),
+            usages=tuple(fields.usage(self.fields[each.key].detail, each.at, [each.key]) for each in calculations),
         )
 
     def _add_table(self, table: TmdlNode, path: str, rows: tuple[Relation, ...]) -> None:
@@ -114,7 +128,9 @@ class _Loader:
                 field = field._replace(sources=tuple(replace(ref, frame=each) for each in rows), rows=rows)
             at = SourceLine(path, column.line)
             self._add(FieldKey.of(name, column.name), field, f"column {name}[{column.name}]", at)
-        self._loaded[path] += (self.evaluator.plans.requiring(each, sources) for each in rows)
+        loaded = [self.evaluator.plans.requiring(each, sources) for each in rows]
+        self._loaded[path] += loaded
+        self.loads |= dict.fromkeys(loaded, name)
         for measure in table.each("measure"):
             field, at = Field(name, (measure.code(path),)), SourceLine(path, measure.line)
             self._add(FieldKey.of("", measure.name), field, f"measure {measure.name}", at)
@@ -123,12 +139,17 @@ class _Loader:
                 shown = FieldKey.of(name, unquoted(level.one("column").value))
                 self.fields[FieldKey.of(name, hierarchy.name, level.name)] = Field(name, uses=(shown,))
 
+    def _add_role(self, role: TmdlNode, path: str) -> None:
+        for rule in (each for each in role.each("tablePermission") if each.value):
+            key, field = FieldKey.of("", "role", role.name, rule.name), Field(rule.name, (rule.code(path),))
+            self._add(key, field, f"role {role.name}", SourceLine(path, rule.line))
+
     def _add(self, key: FieldKey, field: Field, detail: str, at: SourceLine) -> None:
         # A table may be declared again in another file, to hold more measures.
         if key not in self.fields or field.rows or field.formulas:
-            self.fields[key] = field
+            self.fields[key] = field._replace(detail=detail)
         if field.formulas and not field.table.startswith(_AUTOMATIC_TABLES):
-            self._calculations[at.file].append(_Calculation(detail, at, key))
+            self._calculations[at.file].append(_Calculation(at, key))
 
     def _rows(self, table: TmdlNode, path: str, queries: list[Node]) -> Iterator[Relation]:
         evaluator = self.evaluator

@@ -9,6 +9,7 @@ from lakegate.scanner.located_text import LocatedText, typed_at
 _LINE = re.compile(r"(\w+)(?:\s*:\s*(.*)|\s*('(?:[^']|'')*+'|[^=]*+)\s*(?:(=)\s*(.*))?)")
 _TAB = 4
 _FENCE = "```"
+_CONFLICT = "<<<<<<<"
 
 
 @dataclass
@@ -41,6 +42,8 @@ def parse_tmdl(text: str) -> TmdlNode:
     parents, number = [(-1, root)], 0
     while number < len(lines):
         line, number = lines[number], number + 1
+        if line.startswith(_CONFLICT):
+            raise UnreadableItem("the file has a merge conflict", number)
         if not (found := _LINE.match(line.strip())):
             continue
         keyword, setting, name, equals, expression = found.groups("")

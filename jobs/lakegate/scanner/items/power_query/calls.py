@@ -48,7 +48,9 @@ class Call(NamedTuple):
         return self.arguments[index] if index < len(self.arguments) else None
 
     def table(self, index: int = 0, having: Iterable[str] = ()) -> Relation:
-        table = self.evaluator.table(self.arg(index), self.at)
+        return self.checked(self.evaluator.table(self.arg(index), self.at), having)
+
+    def checked(self, table: Relation, having: Iterable[str]) -> Relation:
         return table if self.tolerates_missing else self.plans.requiring(table, self.refs(having))
 
     def text(self, index: int) -> str:

@@ -33,17 +33,20 @@ def remove_columns(call: Call) -> Relation:
 
 
 def rename_columns(call: Call) -> Relation:
-    return _renamed(call, [(old, known_name(new)) for old, new, _ in call.specifications(1)])
+    return _renamed(call, call.table(), [(old, known_name(new)) for old, new, _ in call.specifications(1)])
 
 
 def transform_column_names(call: Call) -> Relation:
     """Also `Table.PrefixColumns`."""
-    if not (schema := call.plans.schema(call.table())).closed:
+    schema = call.plans.schema(table := call.table())
+    if not (names := [each.column.name for each in schema.fields if each.certain or schema.closed]):
         raise NotFollowed
-    names = [each.column.name for each in schema.fields]
+    if not schema.closed:  # The other columns get names that are not known.
+        table = Join((Project((table,), call.refs(names), call.at), Opaque((), call.at)))
     if call.name == "Table.PrefixColumns":
-        return _renamed(call, [(name, f"{call.text(1)}.{name}") for name in names])
-    return _renamed(call, [(name, known_name(call.evaluator.apply(call.arg(1), [name], call.at))) for name in names])
+        return _renamed(call, table, [(name, f"{call.text(1)}.{name}") for name in names])
+    new_names = (known_name(call.evaluator.apply(call.arg(1), [name], call.at)) for name in names)
+    return _renamed(call, table, list(zip(names, new_names, strict=True)))
 
 
 def add_column(call: Call) -> Relation:
@@ -182,9 +185,9 @@ def is_shadowed(call: Call, table: Relation, name: str) -> bool:
     return bool(fields) and all(each.column.name != name for each in fields)
 
 
-def _renamed(call: Call, pairs: Sequence[tuple[str, str]]) -> Relation:
+def _renamed(call: Call, table: Relation, pairs: Sequence[tuple[str, str]]) -> Relation:
     pending = {old for old, _ in pairs}
-    table = call.table(having=(old for old, _ in pairs))
+    table = call.checked(table, (old for old, _ in pairs))
     schema = call.plans.schema(table)
     # Unlike Spark, M fails if a column is not there to rename, so the new name is certain.
     unlisted = [old for old, _ in pairs if not (schema.find((old,)).fields or call.plans.lacks(table, old))]

@@ -6,13 +6,17 @@ from functools import partial
 
 from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, ColumnExpr, ColumnRef, Computed, Subquery
 from lakegate.scanner.columns.relations import Opaque, Project, Relation
+from lakegate.scanner.items.catalog import ItemCatalog
+from lakegate.scanner.items.model import ItemKind, Presence, Reference
 from lakegate.scanner.items.power_query import library, operators, syntax
 from lakegate.scanner.items.power_query.calls import Call
 from lakegate.scanner.items.power_query.navigation import Navigator
+from lakegate.scanner.items.power_query.parser import parse_section
 from lakegate.scanner.items.power_query.plans import Plans
 from lakegate.scanner.items.power_query.values import (
     UNREADABLE,
     Closure,
+    Dataflow,
     Dynamic,
     Location,
     Row,
@@ -27,6 +31,7 @@ from lakegate.scanner.items.variable_libraries import variable_at
 from lakegate.scanner.limits import MAX_EVALUATION_DEPTH, LimitReached
 from lakegate.scanner.model import SourceLine
 from lakegate.scanner.names import HOLE, shown
+from lakegate.scanner.python.interpreter import whole_file
 
 
 class Evaluator:
@@ -35,10 +40,12 @@ class Evaluator:
     def __init__(self, queries: Mapping[str, syntax.Node], tracked: TrackedCatalog, near: str) -> None:
         self.plans = Plans()
         self.navigator = Navigator(self.plans, tracked.store)
-        self.variable = partial(variable_at, tracked, near=near)
+        self.variable = partial(variable_at, tracked, near=near, unresolved=self.plans.unresolved)
         self.row: Row | None = None
         """The row of the innermost step that is applying a function."""
-        self._queries: Scope = ChainMap({name: _Lazy(partial(self.run, node)) for name, node in queries.items()})
+        self._tracked, self._near = tracked, near
+        self._queries = self._scope_of(queries)
+        self._dataflows: dict[str, Scope | None] = {}
         self._running: set[syntax.Function] = set()
         self._depth = 0
         self._tolerates_errors = False
@@ -46,14 +53,27 @@ class Evaluator:
     def query(self, name: str) -> Value:
         return self._queries[name]() if name in self._queries else None
 
-    def run(self, node: syntax.Node) -> Value:
+    def query_of(self, dataflow_id: str, name: str, at: SourceLine) -> Relation:
+        """Another dataflow's query is followed as if it stood here, since it need not write any table."""
+        item = self._tracked.ask(ItemCatalog.item_with_id, dataflow_id, self._near)
+        path = item.path if item and item.kind is ItemKind.DATAFLOW else None
+        if path and path not in self._dataflows:
+            self._dataflows[path] = self._queries_in(path)
+        queries: Mapping[str, Callable[[], Value]] | None = self._dataflows[path] if path else {}
+        if queries is None:
+            return Opaque((), at)
+        rows = self.table(queries[name]() if name in queries else None, at)
+        described = f"the query {shown(name)} of the dataflow {shown(dataflow_id)}"
+        return self.plans.referring(rows, Reference(described, at, Presence.of(name in queries)), path)
+
+    def run(self, node: syntax.Node, queries: Scope | None = None) -> Value:
         """Evaluates a whole query. Past a limit it is unresolved, and the other queries go on."""
         outer = self.row, self._tolerates_errors
         self.row, self._tolerates_errors = None, False
         if not self._depth:
             self.plans.budget.renew()
         try:
-            return self._evaluate(node, self._queries)
+            return self._evaluate(node, queries or self._queries)
         except (LimitReached, RecursionError) as error:
             reason = str(error) if isinstance(error, LimitReached) else "this is nested too deeply to follow"
             self.plans.report(node.at, reason)
@@ -112,6 +132,18 @@ class Evaluator:
             case str() | float() | bool() | None:
                 return Computed(text=repr(self._paid_for(value)))
         return UNKNOWN_EXPR
+
+    def _scope_of(self, queries: Mapping[str, syntax.Node]) -> Scope:
+        scope: Scope = ChainMap()
+        scope.update({name: _Lazy(partial(self.run, node, scope)) for name, node in queries.items()})
+        return scope
+
+    def _queries_in(self, path: str) -> Scope | None:
+        """Gives None for a dataflow that cannot be read whole."""
+        if (text := self._tracked.ask(ItemCatalog.text, path)) is None:
+            return None
+        section = self._tracked.parse(parse_mashup, path, text)
+        return None if section.unreadable else self._scope_of({each.name: each.value for each in section.members})
 
     def _evaluate(self, node: syntax.Node, scope: Scope) -> Value:
         self.plans.budget.spend()
@@ -187,11 +219,17 @@ class Evaluator:
                 if node.is_optional and isinstance(target, Relation):
                     self.plans.optional.add(target)
                 return target
+            case Dataflow() if node.name == "Data":
+                return target
             case Relation():
                 table = self.table(target, node.at)
                 table = table if node.is_optional else self.plans.requiring(table, [column])
                 return Dynamic(Subquery(Project((table,), (column,), node.at)), (table,))
         return self.computed(f"[{node.name}]", [target], node.at, may_be_table=node.name == "Data")
+
+
+def parse_mashup(path: str, text: str) -> syntax.Section:
+    return parse_section(whole_file(path, text))
 
 
 class _Lazy:

@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from lakegate.scanner.columns.relations import BaseTable, Either, PassThrough, Relation
 from lakegate.scanner.items.power_query.calls import Call
 from lakegate.scanner.items.power_query.library import call_function
-from lakegate.scanner.items.power_query.values import Closure, Dynamic, Location, Symbol, Value, is_known_text, text_of
+from lakegate.scanner.items.power_query.values import (
+    Closure,
+    Dataflow,
+    Dynamic,
+    Location,
+    Symbol,
+    Value,
+    is_known_text,
+    text_of,
+)
 from lakegate.scanner.limits import MAX_ITEMS
 from lakegate.scanner.located_text import check_length
 
@@ -20,6 +29,10 @@ def operate(call: Call) -> Value:
             return call.evaluator.apply(function, arguments, call.at)
         case "item", Location() as location, key:
             return call.evaluator.navigator.select(location, key, call.at)
+        case "item", _, {"dataflowId": str(guid)}:
+            return Dataflow(guid)
+        case "item", Dataflow(guid), {"entity": str(name)} if is_known_text(name):
+            return call.evaluator.query_of(guid, name, call.at)
         case "item", tuple(items), float(index) if index.is_integer() and 0 <= index < len(items):
             return items[int(index)]
         case "project", Relation() as table, names, is_optional:
@@ -87,4 +100,4 @@ def _any_of(call: Call, results: Sequence[Value]) -> Value:
 
 
 def may_be_table(value: Value) -> bool:
-    return isinstance(value, Relation | Location) or (isinstance(value, Dynamic) and value.may_be_table)
+    return isinstance(value, Relation | Location | Dataflow) or (isinstance(value, Dynamic) and value.may_be_table)

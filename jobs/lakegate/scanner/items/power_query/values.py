@@ -77,6 +77,12 @@ class Location(Struct, frozen=True):
     """The folders and file inside a lakehouse, from `Files` or `Tables`."""
 
 
+class Dataflow(Struct, frozen=True):
+    """A navigation from `PowerPlatform.Dataflows` that has come as far as one dataflow."""
+
+    id: str
+
+
 def text_of(value: Value) -> str:
     """Returns the text, with a `HOLE` for each piece that is not known."""
     return value if isinstance(value, str) else value.text if isinstance(value, Dynamic) else HOLE
