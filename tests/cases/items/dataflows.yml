@@ -318,13 +318,27 @@ a query of another dataflow is followed:
   writes: {replace lh.out: "vessel, toll"}
   needs: calls.fee calls.vessel
 
+a query of another dataflow is the table that holds it:
+  with:
+    up.Dataflow/.platform: {config: {logicalId: *id}}
+    up.Dataflow/mashup.pq: |
+      section Section1; shared DefaultDestination = LAKE;
+      [BindToDefaultDestination = true] shared Tolls = #table({"toll"}, {});
+  query: |
+    up = PowerPlatform.Dataflows([]){[dataflowId = "11111111-2222-3333-4444-555555555555"]}[Data],
+    result = Table.Sort(up{[entity = "Tolls"]}[Data], "toll")
+  reads: lh.tolls
+  writes: {replace lh.out: toll}
+  needs: tolls.toll
+
 a dataflow that imports itself, and one that is outside the repository:
   with:
     d.Dataflow/.platform: {config: {logicalId: *id}}
-  query: |
-    of = (id) => PowerPlatform.Dataflows([]){[dataflowId = id]}[Data]{[entity = "out"]}[Data],
-    result = Table.Combine({of("11111111-2222-3333-4444-555555555555"), of("elsewhere")})
-  writes: {replace lh.out: "..."}
+  m: |
+    section Section1;
+    shared Of = (id) => PowerPlatform.Dataflows([]){[dataflowId = id]}[Data]{[entity = "Both"]}[Data];
+    shared Both = Table.Combine({Of("11111111-2222-3333-4444-555555555555"), Of("elsewhere")});
+  reads: ""
 
 the known columns of an open table are renamed by a function:
   query: |

@@ -33,7 +33,7 @@ def read_dataflow(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
     item = invocation.item
     section = tracked.parse(parse_mashup, item.path, tracked.text(item.path))
     queries = {each.name: _given(each, invocation.arguments) for each in section.members}
-    evaluator = Evaluator(queries, tracked, item.path)
+    evaluator = Evaluator(queries, tracked, item.path, stored_queries)
     plans, destinations = evaluator.plans, _Destinations(section, evaluator)
     results: list[Relation] = []
     writes, sites = [], [Unresolved(each.at, each.reason) for each in section.unreadable]
@@ -58,6 +58,18 @@ def read_dataflow(invocation: Invocation, tracked: TrackedCatalog) -> ItemScan:
     script = Script(replace(code, writes=tuple(writes), unresolved=tuple(sites)))
     references = dict.fromkeys(each for each in plans.references(code.steps, {}) if each.at.file == item.path)
     return ItemScan(item, (script,), references=tuple(references))
+
+
+def stored_queries(tracked: TrackedCatalog, path: str) -> dict[str, TableRef]:
+    """Returns the table of each query that a destination holds with all its columns, under their own names."""
+    section = tracked.parse(parse_mashup, path, tracked.text(path))
+    destinations = _Destinations(section, Evaluator({each.name: each.value for each in section.members}, tracked, path))
+    return {
+        query.name: target.name
+        for query in section.members
+        for target in destinations.of(query)
+        if not (target.mappings or target.name.is_folder) and whole(target.name)
+    }
 
 
 class _Destinations:

@@ -11,6 +11,7 @@ from lakegate.scanner.columns.expressions import ColumnRef
 from lakegate.scanner.columns.relations import BaseTable, Relation
 from lakegate.scanner.items.catalog import ItemCatalog
 from lakegate.scanner.items.copies import table_in
+from lakegate.scanner.items.dataflows import stored_queries
 from lakegate.scanner.items.located_json import UnreadableItem
 from lakegate.scanner.items.model import Invocation, ItemFolder, ItemScan, Reference, Script
 from lakegate.scanner.items.power_bi.fields import Field, FieldKey, ModelFields, function_key
@@ -91,7 +92,7 @@ class _Loader:
             for role in objects.each("role"):
                 self._add_role(role, path)
         self._queries = queries
-        self.evaluator = Evaluator(queries, tracked, folder.file(""))
+        self.evaluator = Evaluator(queries, tracked, folder.file(""), stored_queries)
         for (path, table), nodes in zip(tables, partitions, strict=True):
             self._add_table(table, path, tuple(self._rows(table, path, nodes)))
 

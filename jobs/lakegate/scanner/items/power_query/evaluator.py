@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, ColumnExpr, ColumnRef, Computed, Subquery
-from lakegate.scanner.columns.relations import Opaque, Project, Relation
+from lakegate.scanner.columns.relations import BaseTable, Opaque, Project, Relation
 from lakegate.scanner.items.catalog import ItemCatalog
 from lakegate.scanner.items.model import ItemKind, Presence, Reference
 from lakegate.scanner.items.power_query import library, operators, syntax
@@ -29,21 +29,26 @@ from lakegate.scanner.items.power_query.values import (
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
 from lakegate.scanner.items.variable_libraries import variable_at
 from lakegate.scanner.limits import MAX_EVALUATION_DEPTH, LimitReached
-from lakegate.scanner.model import SourceLine
+from lakegate.scanner.model import SourceLine, TableRead, TableRef
 from lakegate.scanner.names import HOLE, shown
 from lakegate.scanner.python.interpreter import whole_file
+
+Stored = Callable[[TrackedCatalog, str], Mapping[str, TableRef]]
+"""Gives the table that holds each query of the dataflow at a path."""
 
 
 class Evaluator:
     """Evaluates the queries of one dataflow or model, which refer to one another by name, once each."""
 
-    def __init__(self, queries: Mapping[str, syntax.Node], tracked: TrackedCatalog, near: str) -> None:
+    def __init__(
+        self, queries: Mapping[str, syntax.Node], tracked: TrackedCatalog, near: str, stored: Stored | None = None
+    ) -> None:
         self.plans = Plans()
         self.navigator = Navigator(self.plans, tracked.store)
         self.variable = partial(variable_at, tracked, near=near, unresolved=self.plans.unresolved)
         self.row: Row | None = None
         """The row of the innermost step that is applying a function."""
-        self._tracked, self._near = tracked, near
+        self._tracked, self._near, self._stored = tracked, near, stored
         self._queries = self._scope_of(queries)
         self._dataflows: dict[str, Scope | None] = {}
         self._running: set[syntax.Function] = set()
@@ -54,7 +59,7 @@ class Evaluator:
         return self._queries[name]() if name in self._queries else None
 
     def query_of(self, dataflow_id: str, name: str, at: SourceLine) -> Relation:
-        """Another dataflow's query is followed as if it stood here, since it need not write any table."""
+        """Another dataflow's query is the table that holds it. Without one, it is followed as if it stood here."""
         item = self._tracked.ask(ItemCatalog.item_with_id, dataflow_id, self._near)
         path = item.path if item and item.kind is ItemKind.DATAFLOW else None
         if path and path not in self._dataflows:
@@ -62,7 +67,10 @@ class Evaluator:
         queries: Mapping[str, Callable[[], Value]] | None = self._dataflows[path] if path else {}
         if queries is None:
             return Opaque((), at)
-        rows = self.table(queries[name]() if name in queries else None, at)
+        if path and self._stored and (table := self._tracked.derive(self._stored, path).get(name)):
+            rows: Relation = BaseTable((), TableRead(table, at))
+        else:
+            rows = self.table(queries[name]() if name in queries else None, at)
         described = f"the query {shown(name)} of the dataflow {shown(dataflow_id)}"
         return self.plans.referring(rows, Reference(described, at, Presence.of(name in queries)), path)
 
