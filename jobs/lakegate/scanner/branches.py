@@ -50,10 +50,10 @@ class BranchState:
             container.created_at = self._clock
         return container
 
-    def items(self, values: Iterable[Value] = (), partial: bool = False) -> ListValue:
+    def items(self, values: Iterable[Value] = (), partial: int = False) -> ListValue:
         made = self.new(ListValue(values))
         if partial:
-            made.partial = True
+            made.partial = partial
         return made
 
     def store(self, entries: DictValue, key: Any, value: Value) -> None:

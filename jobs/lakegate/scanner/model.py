@@ -107,6 +107,8 @@ class TableWrite(Struct, frozen=True, eq=False):
     """The arguments of `lake.publish` by name, other than the rows and the table. Other writes have `replace_where`."""
     control_columns: frozenset[str] = frozenset()
     """The columns of a merge's source, in lower case, that choose its action and may not be in the table."""
+    is_dropped: bool = False
+    """Whether the same code goes on to drop or rename the table."""
 
 
 class Unresolved(Struct, frozen=True):

@@ -173,6 +173,12 @@ class ScanSession:
                 TableWrite(name, at, kind, sources, relation, certain, published, arguments or {}, control_columns)
             )
 
+    def drop_table(self, parts: Sequence[str]) -> None:
+        if self.must_succeed and self.branches.is_certain and (name := names.whole(names.from_parts(parts))):
+            name = self._qualified(name)
+            self.branches.budget.spend(len(self._writes) // 16)
+            self._writes = [replace(each, is_dropped=True) if each.name == name else each for each in self._writes]
+
     def unresolved(self, at: SourceLine, reason: str, *, may_write: bool = True) -> None:
         self._unresolved[Unresolved(at, reason, may_write)] = None
 

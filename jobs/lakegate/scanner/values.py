@@ -14,6 +14,8 @@ from lakegate.scanner.names import HOLE
 Value = Any
 SIMPLE = (str, int, float, type(None))
 _MAX_SOURCES = 64
+BY_OTHER_VALUES = 2
+"""A container's `partial` if no test of columns can have chosen its items. After `|= True`, one may have."""
 
 
 class UnknownValue(Struct, frozen=True, eq=False):
@@ -61,15 +63,15 @@ class ListValue(list[Value]):
 
     created_at = 0
     """The logical time at which it was created. See `BranchState`."""
-    partial = False
-    """Its items may not all be there, and there may be others."""
+    partial = 0
+    """Its items may not all be there, and there may be others. It is True, or `BY_OTHER_VALUES`."""
 
 
 class DictValue(dict[Any, Value]):
     """A dict, the attributes of an object, or the variables of a scope."""
 
     created_at = 0
-    partial = False
+    partial = 0
     makes: "type[ListValue | DictValue] | None" = None
     """What a `defaultdict` puts under a new key."""
 
@@ -86,7 +88,14 @@ def is_true(setting: Value) -> bool:
 
 
 def is_partial(value: Value) -> bool:
-    return isinstance(value, ListValue | DictValue) and value.partial
+    return isinstance(value, ListValue | DictValue) and bool(value.partial)
+
+
+def may_reflect_columns(value: Value) -> bool:
+    """Whether its items may have been chosen by the columns that a frame has."""
+    if isinstance(value, UnknownValue):
+        return value.about_columns
+    return not isinstance(value, ListValue | DictValue) or value.partial not in (False, BY_OTHER_VALUES)
 
 
 def options_of(value: Value) -> tuple[Value, ...]:
@@ -136,7 +145,7 @@ def derived(values: Iterable[Value]) -> UnknownValue:
     for value in values:
         if isinstance(value, SIMPLE):
             continue
-        about_columns |= is_partial(value)
+        about_columns |= is_partial(value) and may_reflect_columns(value)
         members = value.options if isinstance(value, OneOf) else value.values() if isinstance(value, dict) else value
         for part in members if isinstance(value, list | tuple | dict | OneOf) else (value,):
             if isinstance(part, UnknownValue):

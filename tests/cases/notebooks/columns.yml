@@ -57,6 +57,26 @@ computed from df.columns:
     lower(spark.table("s").select("A", "B")).write.saveAsTable("spelled")
     lower(spark.table("s")).write.saveAsTable("upstream")
   columns: {spelled: "a, b", upstream: "..."}
+rows that are typed out:
+  python: spark.createDataFrame([(1, "a", 1.5, None, pick()), (2, None, 2, None, 1)], ["i", "s", "mixed", "empty", "u"]).write.saveAsTable("t")
+  columns: {t: "i bigint, s string, mixed, empty, u"}
+each column is replaced, or some are left out:
+  python: |
+    df, other = spark.table("s"), spark.table("other")
+    def each(names, df):
+        for name in names:
+            df = df.withColumn(name, lit(1))
+        return df
+    each(df.columns, df).write.saveAsTable("own")
+    each([name for name, kind in df.dtypes if kind == "int"], df).write.saveAsTable("by_type")
+    each(other.columns, df).write.saveAsTable("foreign")
+    df.select([c for c in df.columns if c != "b"]).write.saveAsTable("but")
+    df.select(sorted(df.columns)).write.saveAsTable("ordered")
+    df.select([c for c in df.columns if c != "b" if pick(c)]).write.saveAsTable("picked")
+    df.drop(*[c for c in ["b", "z"] if c in df.columns]).write.saveAsTable("present")
+    df.drop(*[c for c in ["b", "z"] if c in other.columns]).write.saveAsTable("shared")
+  tables: {s: "a int, b"}
+  columns: {own: "a, b", by_type: "a, b", foreign: "a, b, ...", but: a int, ordered: "...", picked: "...", present: a int, shared: "..."}
 files and rows from elsewhere:
   python: |
     spark.read.csv("Files/tides").write.saveAsTable("inferred")

@@ -70,7 +70,7 @@ class InlineRows(PassThrough, frozen=True, eq=False):
 
 
 class Converted(PassThrough, frozen=True, eq=False):
-    """Rows that went through pandas or Polars, which keep the names of columns but not their types."""
+    """Rows whose columns keep their names but not their types, as through pandas or a loop over `df.columns`."""
 
 
 class Filled(PassThrough, frozen=True, eq=False):

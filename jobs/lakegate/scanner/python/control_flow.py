@@ -7,10 +7,11 @@ from functools import partial
 
 from lakegate.scanner.branches import BREAKS, CONTINUES, NEXT, RAISES, RETURNS
 from lakegate.scanner.limits import MAX_WHILE_ITERATIONS
+from lakegate.scanner.python.column_lists import HasColumn, unconditional
 from lakegate.scanner.python.definitions import BindingEvaluator
 from lakegate.scanner.python.objects import Class, Instance, Scope
 from lakegate.scanner.python.operators import compared, elements, may_guard, truth
-from lakegate.scanner.values import UNKNOWN_VALUE, UnknownValue, Value
+from lakegate.scanner.values import UNKNOWN_VALUE, UnknownValue, Value, may_reflect_columns
 
 GUARDED = 16
 """Marks a jump that may be taken because a column is missing, so that the code it skips counts as guarded."""
@@ -75,9 +76,13 @@ class ControlFlowEvaluator(BindingEvaluator):
     def _on_if(self, node: ast.If, scope: Scope) -> int:
         condition = self.evaluate(node.test, scope)
         if (known := truth(condition)) is None:
-            return self._arms(
-                [partial(self._block, arm, scope) for arm in (node.body, node.orelse)], may_guard(condition)
-            )
+            arms = [partial(self._block, arm, scope) for arm in (node.body, node.orelse)]
+            ending = self._arms(arms, may_guard(condition))
+            if isinstance(condition, HasColumn):
+                for name, value in list(scope.variables.items()):
+                    if frame := unconditional(condition, value):
+                        self.bind(name, frame, scope)
+            return ending
         taken, other = (node.body, node.orelse) if known else (node.orelse, node.body)
         if other and self.flags.decide(node.test, scope):
             self.branches.run_disabled(partial(self._block, other, scope))
@@ -109,7 +114,7 @@ class ControlFlowEvaluator(BindingEvaluator):
         return takes_all or None
 
     def _on_for(self, node: ast.For | ast.AsyncFor, scope: Scope) -> int:
-        values, is_complete = elements(self.evaluate(node.iter, scope))
+        values, is_complete = elements(source := self.evaluate(node.iter, scope))
         if not is_complete:
             self._forget_counters(node, scope)
 
@@ -130,9 +135,8 @@ class ControlFlowEvaluator(BindingEvaluator):
                     )
             else:
                 # Known items that may not all be there were perhaps chosen by their presence as columns.
-                with self.branches.guarded(
-                    bool(endings & GUARDED) or not (is_complete or isinstance(value, UnknownValue))
-                ):
+                is_chosen = not (is_complete or isinstance(value, UnknownValue)) and may_reflect_columns(source)
+                with self.branches.guarded(bool(endings & GUARDED) or is_chosen):
                     ending = self.branches.maybe(partial(iteration, value))
             endings |= ending
         return self._after_loop(endings, node.orelse, scope)

@@ -5,6 +5,7 @@ import ast
 from msgspec.structs import replace
 
 from lakegate.scanner.python import libraries, operators
+from lakegate.scanner.python.column_lists import AnyColumn
 from lakegate.scanner.python.functions import CallEvaluator
 from lakegate.scanner.python.objects import Class, Function, Instance, Partial, Scope
 from lakegate.scanner.python.strings import text_of
@@ -63,7 +64,9 @@ class BindingEvaluator(CallEvaluator):
         if is_complete and star is not None and len(values) >= len(targets) - 1:
             end = len(values) - (len(targets) - star - 1)
             values = [*values[:star], self.branches.items(values[star:end]), *values[end:]]
-        return list(values) if is_complete and len(values) == len(targets) else [derived([value])] * len(targets)
+        if is_complete and len(values) == len(targets):
+            return list(values)
+        return [value if isinstance(value, AnyColumn) else derived([value])] * len(targets)
 
     def _on_assign(self, node: ast.Assign, scope: Scope) -> None:
         value = self.evaluate(node.value, scope)

@@ -12,12 +12,14 @@ from lakegate.scanner.limits import MAX_IDLE_STEPS
 from lakegate.scanner.located_text import typed_at
 from lakegate.scanner.python import operators
 from lakegate.scanner.python.calls import Call, LibraryModel
+from lakegate.scanner.python.column_lists import ColumnNames, all_but, mark_if_present
 from lakegate.scanner.python.libraries import as_session, frame_item, row_item, undefined_name
 from lakegate.scanner.python.objects import Instance, Scope
 from lakegate.scanner.python.operators import check_size, elements, is_key, may_guard, truth
 from lakegate.scanner.python.strings import joined, text_of
 from lakegate.scanner.session import ScanSession
 from lakegate.scanner.values import (
+    BY_OTHER_VALUES,
     SIMPLE,
     UNKNOWN_VALUE,
     CollectedRows,
@@ -30,6 +32,7 @@ from lakegate.scanner.values import (
     derived,
     either,
     is_partial,
+    may_reflect_columns,
 )
 
 Handler = Callable[[Any, Any, Scope], Any]
@@ -74,8 +77,8 @@ class ExpressionEvaluator(ABC):
         is_complete = True
         for node in nodes:
             if isinstance(node, ast.Starred):
-                found, is_all = elements(self.evaluate(node.value, scope))
-                values += found
+                found, is_all = elements(value := self.evaluate(node.value, scope))
+                values += [value] if isinstance(value, ColumnNames) else found
                 is_complete &= is_all
                 check_size(len(values))
                 self.branches.budget.spend(len(found) // 16)
@@ -248,45 +251,54 @@ class ExpressionEvaluator(ABC):
     _on_yieldfrom = _on_yield
 
     def _on_listcomp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp, scope: Scope) -> Value:
-        made = self.branches.items()
+        made, tests = self.branches.items(), list[Value]()
         inner = Scope(self.branches.new(DictValue()), scope.source, scope)
-        made.partial = not self._generate(node.generators, inner, lambda: made.append(self.evaluate(node.elt, inner)))
+        made.partial = self._generate(
+            node.generators, inner, lambda: made.append(self.evaluate(node.elt, inner)), tests
+        )
         operators.truncate(made)
-        return made
+        mark_if_present(made, tests)
+        return all_but(made, tests) or made
 
     _on_setcomp = _on_generatorexp = _on_listcomp
 
     def _on_dictcomp(self, node: ast.DictComp, scope: Scope) -> Value:
-        made = self.branches.new(DictValue())
+        made, pairs = self.branches.new(DictValue()), []
         inner = Scope(self.branches.new(DictValue()), scope.source, scope)
 
         def add() -> None:
-            self.set_item(made, self.evaluate(node.key, inner), self.evaluate(node.value, inner))
+            pairs.append((self.evaluate(node.key, inner), self.evaluate(node.value, inner)))
 
-        is_complete = self._generate(node.generators, inner, add)
-        made.partial |= not is_complete
+        made.partial = self._generate(node.generators, inner, add, [])
+        for key, value in pairs:
+            self.set_item(made, key, value)
         return made
 
-    def _generate(self, generators: list[ast.comprehension], scope: Scope, emit: Callable[[], None]) -> bool:
-        """Whether exactly the items emitted are the comprehension's."""
+    def _generate(
+        self, generators: list[ast.comprehension], scope: Scope, emit: Callable[[], None], undecided: list[Value]
+    ) -> int:
+        """Returns the `partial` of the items emitted, and collects the tests whose outcome is unknown."""
         if not generators:
             emit()
-            return True
+            return False
         first = generators[0]
-        values, is_complete = elements(self.evaluate(first.iter, scope))
-        is_exact = is_complete
+        values, is_complete = elements(source := self.evaluate(first.iter, scope))
+        is_chosen = not is_complete and may_reflect_columns(source)
+        doubt = is_chosen or (not is_complete and BY_OTHER_VALUES)
         for value, is_one in self.iterations(values):
             is_complete &= is_one
             self.branches.budget.spend()
             self.assign(first.target, value, scope)
-            truths = [truth(self.evaluate(test, scope)) for test in first.ifs]
+            tests = [self.evaluate(test, scope) for test in first.ifs]
+            truths = list(map(truth, tests))
             if False in truths:
                 continue
-            rest = partial(self._generate, generators[1:], scope, emit)
+            rest = partial(self._generate, generators[1:], scope, emit, undecided)
             if is_complete and None not in truths:
-                is_exact &= rest()
+                doubt |= rest()
             else:
-                is_exact = False
-                with self.branches.guarded(None in truths or not isinstance(value, UnknownValue)):
-                    self.branches.maybe(rest)
-        return is_exact
+                undecided += (tests := [test for test in tests if truth(test) is None])
+                is_tested = any(map(may_guard, tests))
+                with self.branches.guarded(is_tested or (is_chosen and not isinstance(value, UnknownValue))):
+                    doubt |= self.branches.maybe(rest) | (is_tested or BY_OTHER_VALUES)
+        return doubt

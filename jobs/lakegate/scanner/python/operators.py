@@ -17,6 +17,7 @@ from lakegate.scanner.limits import MAX_ITEMS, LimitReached
 from lakegate.scanner.located_text import check_length
 from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import LibraryModel
+from lakegate.scanner.python.column_lists import AnyColumn, ColumnNames, has_column, is_none_of
 from lakegate.scanner.python.objects import Class, Function, Instance
 from lakegate.scanner.python.strings import is_known, joined, percent_formatted, text_of
 from lakegate.scanner.values import (
@@ -126,7 +127,13 @@ def each_pair(left: Value, right: Value, combine: _Operator) -> Value:
 
 def compared(op: type, left: Value, right: Value) -> Value:
     if isinstance(left, OneOf) or isinstance(right, OneOf):
-        return each_pair(left, right, partial(compared, op))
+        answer = each_pair(left, right, partial(compared, op))
+        unknown = (each for each in options_of(answer) if type(each) is UnknownValue)
+        return next(unknown, answer) if op in (ast.In, ast.NotIn) else answer
+    if op is ast.In and (test := has_column(left, right)):
+        return test
+    if op in (ast.NotIn, ast.NotEq) and (choice := is_none_of(left, right if op is ast.NotIn else [right])):
+        return choice
     if op in (ast.In, ast.NotIn):
         known = _contains(right, left)
         # A row, or text that was built from unknown pieces, may be searched for a column's name.
@@ -244,7 +251,7 @@ def _with_text(op: type, left: Value, right: Value) -> Value:
     return UNKNOWN_VALUE
 
 
-def sequence(branches: BranchState, values: Sequence[Value], is_incomplete: bool = False) -> Value:
+def sequence(branches: BranchState, values: Sequence[Value], is_incomplete: int = False) -> Value:
     branches.budget.spend(len(values) // 16)
     truncate(made := branches.items(values, is_incomplete))
     return made
@@ -263,6 +270,8 @@ def elements(value: Value) -> tuple[Sequence[Value], bool]:
         return [value.attributes.get(name, UNKNOWN_VALUE) for name in value.of.fields], True
     if isinstance(value, str) and is_known(value) and len(value) <= MAX_ITEMS:
         return list(value), True
+    if isinstance(value, AnyColumn | ColumnNames):
+        return [value.any_one() if isinstance(value, ColumnNames) else value], False
     return [
         replace(value, is_list=False) if isinstance(value, CollectedRows) and value.is_list else derived([value])
     ], False

@@ -42,6 +42,7 @@ _SET = re.compile(r"(?is)set\s+(?:\w+:)?([\w.]+)\s*=(.*)")
 _DECLARE = re.compile(r"(?i)declare\s++(?:or\s++replace\s++)?(?:var(?:iable)?\s++)?(?:\w++\.)*+`?(\w++)")
 _USE = re.compile(r"(?is)use\s+(?:(?:database|schema)\s+)?(?!catalog\s)(.*)")
 _DROP_VIEW = re.compile(r"(?i)drop\s+view\s+(?:if\s+exists\s+)?`?(\w+)`?\s*$")
+_DROP_TABLE = re.compile(r"(?i)drop\s++table\s++(?:if\s++exists\s++)?(\S++)")
 _EXEC = re.compile(r"(?i)exec(?:ute)?\s+(?:@\w+\s*=\s*)?((?:\[[^\]]+\]|[\w.])+)")
 _DYNAMIC = re.compile(r"(?i)exec(?:ute)?\s*+(?:\(|(?:sys\.)?sp_executesql\b)\s*+(?:@\w++\s*+=\s*+)?(?=(.))")
 _ASSIGNMENT = re.compile(r"(?is)(?:set|declare)\s++(@\w++)[^=+,]*+(\+?)=(.*)")
@@ -159,6 +160,8 @@ def _run_session_statement(sql: str, verb: str, scope: QueryReader) -> None:
         session.use(names.split_name(use[1].strip()))
     elif view := _DROP_VIEW.match(sql):
         session.drop_view(view[1])
+    elif table := _DROP_TABLE.match(sql):
+        session.drop_table(names.split_name(table[1]))
 
 
 def _run_subqueries(sql: str, scope: QueryReader) -> None:

@@ -152,10 +152,11 @@ def _merge(node: exp.Expr, scope: QueryReader) -> None:
         pairs += zip(getattr(action.this, "expressions", ()), values, strict=False)
     assigned = [Alias(reader.mentions(value)[0], (name.name,), scope.origin.locate(name)) for name, value in pairs]
     conditions = reader.mentions(*(when.args.get("condition") for when in whens))
+    verbs = [Computed(text=action.key if action.key != "var" else action.name.lower()) for action in actions]
     on = reader.mentions(node.args.get("on"))
     unnamed = reader.mentions(*(action.args.get("expression") for action in actions if not action.this))
     used = scope.session.step(PassThrough((both, *nested), (*assigned, *unnamed)))
-    used = scope.session.step(PassThrough((used,), (*on, *conditions), effect=RowEffect.MERGE, at=at))
+    used = scope.session.step(PassThrough((used,), (*on, *conditions, *verbs), effect=RowEffect.MERGE, at=at))
     takes_all = any(isinstance(part, exp.Star) for action in actions for part in (action.this, *action.expressions))
     lists_all = any(isinstance(action, exp.Insert) and isinstance(action.this, exp.Tuple) for action in actions)
     rows = PassThrough((merged(both, assigned, takes_all, lists_all, at), used))
@@ -203,6 +204,7 @@ def _alter(node: exp.Expr, scope: QueryReader) -> None:
     rows: Relation = UNKNOWN_ROWS
     for action in node.args.get("actions") or ():
         if isinstance(action, exp.AlterRename):
+            scope.session.drop_table(table_parts(node.this) or [HOLE])
             return _write(scope, action.this, WriteKind.REPLACE, scope.source(node.this))
         if isinstance(action, exp.Query):
             return _write(scope, node.this, WriteKind.REPLACE, scope.query(action))

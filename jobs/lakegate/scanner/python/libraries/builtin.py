@@ -7,6 +7,7 @@ from functools import partial
 from lakegate.scanner.columns.relations import Either, Relation
 from lakegate.scanner.limits import MAX_RANGE
 from lakegate.scanner.python.calls import Call
+from lakegate.scanner.python.column_lists import AnyColumn, ColumnNames
 from lakegate.scanner.python.libraries.containers import call_dict
 from lakegate.scanner.python.objects import Class, Instance, Method, Super, special_attribute
 from lakegate.scanner.python.operators import elements, may_guard, negated, sequence, truth
@@ -51,6 +52,8 @@ def _zipped(iterables: tuple[Value, ...] | list[Value]) -> tuple[list[tuple[Valu
 
 def _listed(call: Call) -> Value:
     source = call.arg(0, default=())
+    if isinstance(source, ColumnNames) and call.name not in ("list", "tuple"):  # Their order is lost.
+        return AnyColumn(about_columns=True, of=source.of)
     if isinstance(source, UnknownValue):
         return source
     values, is_complete = elements(source)

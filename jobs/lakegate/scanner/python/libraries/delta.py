@@ -111,6 +111,8 @@ class _MergeBuilder(LibraryModel):
             controls = control_columns(self._conditions, (self._on, *self._assigned), self._alias)
             call.session.write(self._table.target, self._at, WriteKind.MERGE, rows, control_columns=controls)
             return UNKNOWN_VALUE
+        verbs = tuple(Computed(text=verb) for verb in ("update", "insert", "delete") if verb in call.name.lower())
+        self._used = PassThrough((self._used,), verbs, effect=RowEffect.MERGE, at=call.at)
         self._takes_all |= call.name.lower().endswith("all")
         # deltalake, whose methods have underscores, takes the values first.
         is_values_first = "_" in call.name and call.name.endswith(("update", "insert"))

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from lakegate.scanner.columns.expressions import ColumnExpr, ColumnRef
 from lakegate.scanner.columns.relations import PassThrough, Relation
 from lakegate.scanner.python.calls import Call, LibraryModel
+from lakegate.scanner.python.column_lists import AnyColumn, ColumnNames
 from lakegate.scanner.python.libraries.frames import METHODS, filtered, frame_method, project
 from lakegate.scanner.python.libraries.functions import column, columns_in
 from lakegate.scanner.python.libraries.spark import SPARK
@@ -34,8 +35,9 @@ def frame_attribute(frame: Relation, name: str, call: Call) -> Value:
         call.session.branches.budget.spend(len(schema.columns) // 4)
         if schema.closed:
             return call.session.branches.items(found.name for found in schema.columns)
-    if name in ("columns", "schema", "dtypes"):
-        return UnknownValue(about_columns=True)
+        return ColumnNames(about_columns=True, of=frame)
+    if name in ("schema", "dtypes"):
+        return AnyColumn(about_columns=True, of=frame)
     if name == "na":
         return _Nulls(frame)
     if name == "sparkSession":
@@ -49,7 +51,7 @@ def row_item(rows: CollectedRows, key: Value, call: Call) -> Value:
     """Taking a field from a collected row needs the column."""
     if rows.is_list:
         return replace(rows, is_list=isinstance(key, slice))
-    if isinstance(key, str) and is_known(key) and not key.startswith("_"):
+    if isinstance(key, str) and is_known(key) and not key.startswith("_") and key != "Index":
         call.session.step(PassThrough(rows.sources, (ColumnRef((str(key),), call.at),)))
     return derived([rows])
 

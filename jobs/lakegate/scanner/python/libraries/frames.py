@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from lakegate.scanner.columns.default_names import AGGREGATES, called
 from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, Alias, ColumnExpr, ColumnRef, Computed
 from lakegate.scanner.columns.relations import (
+    Converted,
     Drop,
     Filled,
     InlineRows,
@@ -24,6 +25,7 @@ from lakegate.scanner.columns.relations import (
 )
 from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
+from lakegate.scanner.python.column_lists import AnyColumn, ColumnNames, IfPresent, keeps_columns
 from lakegate.scanner.python.libraries.functions import column, columns_in, expression
 from lakegate.scanner.python.libraries.writers import FrameWriter
 from lakegate.scanner.python.operators import column_operation, elements, sequence
@@ -53,6 +55,12 @@ def _not_followed(frame: Relation, call: Call) -> Relation:
 
 def project(frame: Relation, items: tuple[ColumnExpr, ...], call: Call, *nested: Relation) -> Relation:
     return call.session.step(Project((frame, *nested), items, call.at))
+
+
+def _select(frame: Relation, call: Call) -> Relation:
+    if len(call.args) == 1 and isinstance(names := call.args[0], ColumnNames) and names.of is frame:
+        return Drop((frame,), tuple(ColumnRef((name,), call.at) for name in names.without))
+    return project(frame, columns_in(call.args, call), call)
 
 
 def _select_expr(frame: Relation, call: Call) -> Relation:
@@ -117,6 +125,8 @@ def _filled(frame: Relation, call: Call) -> Relation:
 
 
 def _with_columns(frame: Relation, call: Call) -> Relation:
+    if isinstance(name := call.arg(0, "colName"), AnyColumn) and keeps_columns(name.of, frame):
+        return Converted((frame,))
     pairs = [(call.text(0, "colName"), call.arg(1, "col"))] if call.name == "withColumn" else _pairs(call.arg(0))
     items = tuple(
         [Alias(value if isinstance(value, ColumnExpr) else UNKNOWN_EXPR, (name,), call.at) for name, value in pairs]
@@ -144,7 +154,10 @@ def _renamed(frame: Relation, call: Call) -> Relation:
 
 def _dropped(frame: Relation, call: Call) -> Relation:
     refs = tuple(ref for ref in _whole_names(call.args, call) if isinstance(ref, ColumnRef))
-    return Opaque((frame,), call.at) if call.spread or len(refs) < len(call.args) else Drop((frame,), refs)
+    is_listed = not call.spread or (
+        refs and all(isinstance(name, IfPresent) and name.of is frame for name in call.args)
+    )
+    return Drop((frame,), refs) if is_listed and len(refs) == len(call.args) else Opaque((frame,), call.at)
 
 
 def _relabelled(frame: Relation, call: Call) -> Relation:
@@ -266,7 +279,7 @@ METHODS: dict[str, Callable[[Relation, Call], Value]] = {
         ["union", "unionAll", "unionByName", "intersect", "intersectAll", "subtract", "exceptAll"], _united
     ),
     **dict.fromkeys(("groupBy", "groupby", "rollup", "cube"), Grouped),
-    "select": lambda frame, call: project(frame, columns_in(call.args, call), call),
+    "select": _select,
     "selectExpr": _select_expr,
     "agg": lambda frame, call: Grouped(frame, call, ()).call(call),
     "alias": lambda frame, call: (

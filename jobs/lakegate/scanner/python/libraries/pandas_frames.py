@@ -1,6 +1,8 @@
 """A pandas DataFrame. A Series is an unknown value that remembers the columns it was computed from."""
 
+import re
 from collections.abc import Callable
+from keyword import iskeyword
 
 from msgspec.structs import replace
 
@@ -21,7 +23,15 @@ from lakegate.scanner.python.libraries.local_frames import LocalFrame, join_keys
 from lakegate.scanner.python.objects import Function, Partial
 from lakegate.scanner.python.operators import column_operation, computed, operand
 from lakegate.scanner.python.strings import is_known
-from lakegate.scanner.values import UNKNOWN_VALUE, UnknownValue, Value, derived, is_partial
+from lakegate.scanner.values import (
+    BY_OTHER_VALUES,
+    UNKNOWN_VALUE,
+    CollectedRows,
+    UnknownValue,
+    Value,
+    derived,
+    is_partial,
+)
 
 _KEEP_COLUMNS = """
     copy astype convert_dtypes infer_objects round clip ffill bfill interpolate where mask map applymap sort_index abs
@@ -33,6 +43,9 @@ _NOT_FOLLOWED = """
 """
 _NOT_COLUMNS = frozenset("shape empty size ndim values index dtypes T plot style attrs axes flags sparse spark".split())
 _AGGREGATES = frozenset("sum mean median min max count nunique first last std var prod any all".split())
+_QUERY_NAME = re.compile(r"""'[^']*'|"[^"]*"|`([^`]+)`|[@.\d]\w*|\w+\s*(?:\(|=(?!=))|(\w+)""")
+"""Captures the columns in a `query`, but not text, variables, attributes, numbers, functions or their keywords."""
+_QUERY_WORDS = frozenset({"index", "columns", "inf", "Inf"})
 
 
 class PandasFrame(LocalFrame):
@@ -296,11 +309,15 @@ def _merge(frame: PandasFrame, call: Call) -> Value:
 
 
 def _query(frame: PandasFrame, call: Call) -> Value:
-    """The expression is not parsed. It depends on the known columns whose names it has."""
     text = call.text(0, "expr")
-    named = (each.name for each in call.session.tracer.schema(frame.rows).columns if each.name in text)
-    bound = (ColumnRef((name,), call.at, frame.rows) for name in named)
-    return frame.choosing([column_operation("query", ("".join(text.split()), *bound))], RowEffect.FILTER, call)
+    names = (quoted or plain for quoted, plain in _QUERY_NAME.findall(text) if HOLE not in text)
+    columns = refs((name for name in names if name and name not in _QUERY_WORDS and not iskeyword(name)), call)
+    return frame.choosing([column_operation("query", ("".join(text.split()), *columns))], RowEffect.FILTER, call)
+
+
+def _each_row(frame: PandasFrame, call: Call) -> Value:
+    row = CollectedRows((frame.rows,))
+    return call.session.branches.items([(UNKNOWN_VALUE, row) if call.name == "iterrows" else row], BY_OTHER_VALUES)
 
 
 METHODS: dict[str, Callable[[PandasFrame, Call], Value]] = {
@@ -308,6 +325,7 @@ METHODS: dict[str, Callable[[PandasFrame, Call], Value]] = {
     **dict.fromkeys(_NOT_FOLLOWED.split(), PandasFrame.not_followed),
     **dict.fromkeys(("head", "tail", "sample", "nlargest", "nsmallest"), PandasFrame.limited),
     **dict.fromkeys(("fillna", "replace"), _fillna),
+    **dict.fromkeys(("iterrows", "itertuples"), _each_row),
     "sort_values": lambda frame, call: frame.choosing(refs_or_unknown(call.arg(0, "by", default=[]), call), None, call),
     "drop_duplicates": lambda frame, call: frame.choosing(
         refs_or_unknown(call.arg(0, "subset") or [], call), RowEffect.DEDUPLICATION, call

@@ -1,7 +1,10 @@
 """The Spark session, its catalog and its settings."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
+from lakegate.contracts.datatypes import DataType
 from lakegate.scanner.columns.expressions import Alias, Cast, ColumnRef
 from lakegate.scanner.columns.relations import (
     UNKNOWN_ROWS,
@@ -13,7 +16,7 @@ from lakegate.scanner.columns.relations import (
     declared,
     upstream_reads,
 )
-from lakegate.scanner.columns.types import BIGINT
+from lakegate.scanner.columns.types import BIGINT, literal_type
 from lakegate.scanner.limits import MAX_RANGE
 from lakegate.scanner.located_text import edited, located
 from lakegate.scanner.model import WriteKind
@@ -62,7 +65,14 @@ def _made_frame(data: Value, schema: Value, call: Call) -> Relation:
         return frame
     names = tuple(name for name, _ in columns_of(schema) or ())
     rows = [row if isinstance(row, dict) else dict(zip(names, elements(row)[0], strict=False)) for row in data]
+    if names and isinstance(schema, list | tuple) and all(isinstance(row, tuple | list) for row in data):
+        frame = declared([(name, _inferred_type(row.get(name) for row in rows)) for name in names], call.at)
     return InlineRows((frame,), rows=tuple(map(record, rows)))
+
+
+def _inferred_type(values: Iterable[Value]) -> DataType | None:
+    kinds = {BIGINT if type(value) is int else literal_type(value) for value in values if value is not None}
+    return kinds.pop() if len(kinds) == 1 else None
 
 
 def _from_frame(rows: Relation, schema: Value, call: Call) -> Relation:
