@@ -56,6 +56,14 @@ def test_a_model_that_knows_its_lakehouse_by_the_id_of_the_endpoint(empty, other
     assert found(empty.gate())[0] == expected
 
 
+def test_a_model_depends_on_the_kind_of_a_column(empty):
+    load = WRITE.format("raw").replace('"amount"', 'col("amount").cast("double")')
+    empty.write({REGISTRY: "x: {}"} | notebook("load", load, "lh") | MODEL)
+    empty.merge()
+    empty.edit("load.Notebook/notebook-content.py", "double", "string")
+    assert [(each["item"], each["line"]) for each in empty.gate().finding("type-changed")["readers"]] == [("m", 5)]
+
+
 def test_a_notebook_that_moves_does_not_affect_what_its_pipeline_copies(empty):
     copy = activity("Copy", sink=dataset("lh", "raw"))
     empty.write({REGISTRY: "raw: {}\nsilver.orders: {}"} | notebook("load", WRITE.format("raw")))

@@ -84,3 +84,17 @@ only the table whose code changed:
     spark.table("mid").selectExpr("sum(toll) AS total").write.saveAsTable("out")
   edits: [["* 2", "* 3"]]
   changed: [mid.toll]
+a merge that now updates:
+  code: spark.sql("MERGE INTO out t USING calls s ON t.id = s.id WHEN NOT MATCHED THEN INSERT *")
+  edits: [[WHEN, "WHEN MATCHED THEN UPDATE SET * WHEN"]]
+  changed: [out merge conditions]
+a Delta merge that now updates:
+  code: DeltaTable.forName(spark, "out").merge(spark.table("calls"), "a = b").whenNotMatchedInsertAll().execute()
+  edits: [[.when, .whenMatchedUpdateAll().when]]
+  changed: [out merge conditions]
+a reader that follows a rename in a table that is emptied first:
+  code: |
+    spark.sql("DELETE FROM mid")
+    spark.sql("INSERT INTO mid (toll) SELECT fee * 2 FROM calls")
+    spark.table("mid").selectExpr("sum(toll) AS total").write.saveAsTable("out")
+  edits: [[toll, charge]]

@@ -9,12 +9,20 @@ from lakegate.gate.code.logic_changes import logic_changes
 from lakegate.gate.code.removed_columns import removed_columns
 from lakegate.gate.code.removed_tables import removed_tables
 from lakegate.gate.code.undeclared import combined_lineage, undeclared
-from lakegate.gate.code.unresolved import unresolved_sites
+from lakegate.gate.code.unresolved import misspelt_reads, unresolved_sites
 from lakegate.results import Finding
 
 __all__ = ["CodeComparison", "combined_lineage", "review_code"]
 
-_PASSES = (removed_tables, removed_columns, changed_types, changed_delivery, logic_changes, unresolved_sites)
+_PASSES = (
+    removed_tables,
+    removed_columns,
+    changed_types,
+    changed_delivery,
+    logic_changes,
+    misspelt_reads,
+    unresolved_sites,
+)
 
 
 def review_code(comparison: CodeComparison, scope: Collection[str]) -> list[Finding]:

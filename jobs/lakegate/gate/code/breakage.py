@@ -86,7 +86,10 @@ class Breakage:
             )
             for (_, place, detail), (each, path) in self.readers.items()
         )
-        contracts = [_contract_text(self.comparison, path) for path in self.contracts.values()]
+        # Beside a reader that breaks, a draft that is out of date is not worth a line.
+        is_draft = self.comparison.revisions.is_draft
+        shown = (path for table, path in self.contracts.items() if not (readers and is_draft(names[table])))
+        contracts = [_contract_text(self.comparison, path) for path in shown]
         contracts += (
             f"the consumer {each.name}" + (f" ({each.contact})" if each.contact else "") for each in self.consumers
         )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lakegate.contracts.datatypes import DataType
 from lakegate.gate.code.breakage import finding_at
 from lakegate.gate.code.comparison import CodeComparison
+from lakegate.gate.code.retyped_columns import retyped_columns
 from lakegate.gate.drafts import REMEDY
 from lakegate.results import Finding, Severity
 from lakegate.scanner import KnownColumn, TableWrite, WriteKind
@@ -13,6 +14,9 @@ from lakegate.scanner.table_columns import TableColumns
 
 
 def changed_types(comparison: CodeComparison) -> Iterator[Finding]:
+    breaks = list(retyped_columns(comparison))
+    yield from breaks
+    reported = {(each.table, each.column) for each in breaks if each.severity is Severity.ERROR}
     rewritten = set(comparison.head.with_descendants(comparison.rewritten))
     for table in comparison.possibly_changed:
         contract, name = comparison.head_columns.contracts.get(table), comparison.names[table]
@@ -28,6 +32,8 @@ def changed_types(comparison: CodeComparison) -> Iterator[Finding]:
         declared = {column.lower(): rules.type for column, rules in contract.columns.items() if rules.type}
         earlier = {(each.name.lower(), each.type) for _, each in _mismatches(comparison.base_columns, table, declared)}
         for write, column in _mismatches(comparison.head_columns, table, declared):
+            if (name, column.name) in reported:
+                continue
             at, key = column.at or write.at, column.name.lower()
             # A merge casts its input, and code in a disabled branch writes nothing.
             blocks = write.certain and (write.published or write.kind is not WriteKind.MERGE) and not is_draft

@@ -95,7 +95,14 @@ class ColumnLosses:
             drop = dropped_column(old, new, key) if old.writer != new.writer else None
             if drop and not self._is_supplied_anyway(new, key):
                 drop = drop._replace(caveat=drop.caveat or self._replacement(table, key, new))
-                yield ColumnLoss(LossCause(table, key, drop, key in old.definitions or key in old.fields), (table,))
+                was_named = key in old.definitions or key in old.fields or self._is_removed_by_name(new, key)
+                yield ColumnLoss(LossCause(table, key, drop, was_named), (table,))
+
+    def _is_removed_by_name(self, new: TracedWrite, key: str) -> bool:
+        """A line that drops or renames it shows that the table had it, unless that line serves other tables too."""
+        removal, tables = new.removal(key), self.columns.graph.written_by[new.writer.item_scan]
+        others = (each for table in tables if table != new.table for each in self._head.rows_of(table))
+        return removal is not None and not any(removal in each.schema.removed for each in others)
 
     def _earlier(self, new: TracedWrite) -> TracedWrite | None:
         writer = self._comparison.predecessors.get(new.writer)

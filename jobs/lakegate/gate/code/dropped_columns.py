@@ -40,6 +40,8 @@ def dropped_column(old: TracedWrite, new: TracedWrite, key: str) -> Drop | None:
         return explained(old, new, key) if has_same_input or _successor(old, new, key) else untraced
     if key not in new.definitions and old.makes_out_of_sight(key):
         return explained(old, new, key) if _successor(old, new, key) else untraced
+    if new.renames_unseen > old.renames_unseen and old.may_supply(key):
+        return untraced
     return untraced if new.blind_spots and _unseen_mentions(new, key) < _unseen_mentions(old, key) else None
 
 

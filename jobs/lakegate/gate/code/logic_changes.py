@@ -56,6 +56,10 @@ class _Revision:
             for flows in [self.search.flows(each.script)]
         ]
 
+    def forget(self, table: TableId) -> None:
+        for writer in self.search.graph.writers.get(table, ()):
+            self._prints.pop(writer.script, None)
+
     def _fingerprints(self, script: Script) -> Fingerprints:
         if script not in self._prints:
             self._prints[script] = Fingerprints(
@@ -99,9 +103,12 @@ class _LogicReview:
     def _renamed_columns(self, table: TableId) -> dict[str, str]:
         before, after = self._base.writes(table), self._head.writes(table)
         old, new = _column_names(before), _column_names(after)
-        gone = {_fingerprints(key, before): key for key in old if key not in new}
-        added = ((key, _fingerprints(key, after)) for key in new if gone and key not in old)
-        return {key: gone[prints] for key, prints in added if prints in gone}
+        gone = {each: key for key in old if key not in new for each in _fingerprints(key, before)}
+        added = ((key, each) for key in new if gone and key not in old for each in _fingerprints(key, after))
+        renamed = {key: gone[each] for key, each in added if each in gone}
+        if renamed:
+            self._head.forget(table)  # Its writers may read it too.
+        return renamed
 
     def _finding(self, table: TableId, column: str | None, at: SourceLine, change: str) -> Finding:
         impact = self._head.search.report([table], column)
@@ -161,8 +168,9 @@ def _supplying(key: str, writes: list[_Write]) -> dict[str, _Write]:
     return {each.prints.of_column(each.rows, key): each for each in writes if each.flows.may_have(each.rows, key)}
 
 
-def _fingerprints(key: str, writes: list[_Write]) -> frozenset[str]:
-    return frozenset(_supplying(key, writes))
+def _fingerprints(key: str, writes: list[_Write]) -> Iterable[str]:
+    """A write that reads nothing, such as a table's definition, cannot tell one column from another."""
+    return _supplying(key, [each for each in writes if each.write.sources] or writes)
 
 
 def _changed_write(key: str, old: list[_Write], new: list[_Write]) -> _Write | None:

@@ -33,6 +33,7 @@ def removed_columns(comparison: CodeComparison) -> Iterator[Finding]:
         if contract := comparison.head_columns.contracts.get(table):
             yield from review.contract(table, contract)
         review.inserts(table)
+        review.updates(table)
     yield from review.removals()
 
 
@@ -96,6 +97,17 @@ class _ColumnReview:
             for field in write.fields.values():
                 if (loss := self._losses.of(table, field.key)) and loss.cause.drop.at.file in files:
                     self._breakage(loss, field.column.name).add_reader(item_scan, script, table, at, loss.path)
+
+    def updates(self, table: TableId) -> None:
+        """Only a write that replaces the table takes a column away from an `UPDATE`. Any other leaves it empty."""
+        writes = self._comparison.head_writes.all_of(table)
+        replacing = [each for each in writes if each.writer.write.kind is WriteKind.REPLACE]
+        for write in writes:
+            item_scan, script, change = write.writer
+            for column in write.columns_updated if change.kind is WriteKind.CHANGE and change.certain else ():
+                is_gone = not all(each.may_supply(column.lower()) for each in replacing)
+                if is_gone and (loss := self._losses.of(table, column)):
+                    self._breakage(loss, column).add_reader(item_scan, script, table, change.at, loss.path)
 
     def contract(self, table: TableId, contract: Contract) -> Iterator[Finding]:
         name, revisions = self._names[table], self._comparison.revisions

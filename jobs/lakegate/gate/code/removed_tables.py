@@ -27,7 +27,13 @@ def removed_tables(comparison: CodeComparison) -> Iterator[Finding]:
             continue
         old, new = lost
         breakage = Breakage(comparison)
-        still_writing = {each.writer.script for each in _fillers(comparison, table)}
+        still_writing = {
+            each.writer.script for each in comparison.head_writes.rows_of(table) if each.sources != {table}
+        }
+        if is_dropped := _is_dropped(comparison, table):
+            still_writing = set()
+            for item_scan, script, write in comparison.head.writers.get(table, ()):
+                breakage.add_reader(item_scan, script, table, write.at, (table,))
         for named, (item_scan, script, read) in namesakes.readers([table]):
             is_spared = script in still_writing or (new and _follows_renamed_lakehouse(script, read, old, new))
             if not (is_spared or read in script.code.optional_reads or namesakes.is_upstream(named, table, item_scan)):
@@ -38,6 +44,7 @@ def removed_tables(comparison: CodeComparison) -> Iterator[Finding]:
             breakage.add_contract((table,), contract.consumers, not comparison.revisions.is_draft(names[table]))
         if breakage:
             caveat = _why_rename_may_be_safe(comparison, old, new) if new else _possible_writer(comparison, table)
+            caveat = None if is_dropped and not new else caveat
             at, item = (new or old).writer.write.at, (new or old).writer.item.name
             cause = f"{item} now writes {_name_of(comparison, new, old)} at {at}" if new else f"{item} wrote it at {at}"
             headline = f"{names[table]} {'may no longer be' if caveat else 'is no longer'} written; {cause}."
@@ -45,22 +52,47 @@ def removed_tables(comparison: CodeComparison) -> Iterator[Finding]:
 
 
 def _fillers(comparison: CodeComparison, table: TableId) -> list[TracedWrite]:
-    """Returns the head's writes, except those that only write back what they read from the table."""
-    return [each for each in comparison.head_writes.rows_of(table) if each.sources != {table}]
+    return [each for each in comparison.head_writes.rows_of(table) if _fills(each)]
+
+
+def _fills(write: TracedWrite) -> bool:
+    """Whether it leaves rows in its table, and does more than write back what it read from there."""
+    return write.sources != {write.table} and not write.writer.write.is_dropped
+
+
+def _lost_loader(comparison: CodeComparison, table: TableId) -> TracedWrite | None:
+    """Finds the deleted load of a warehouse's table, if only the table's own file is left."""
+    if all(each.defines_table for each in comparison.head_writes.all_of(table)):
+        return next((each for each in comparison.base_writes.rows_of(table) if not each.defines_table), None)
+    return None
+
+
+def _is_dropped(comparison: CodeComparison, table: TableId) -> bool:
+    """Whether a warehouse's table has lost its file, while code that cannot create it still writes to it."""
+    before, after = comparison.base_writes.all_of(table), comparison.head_writes.all_of(table)
+    makes_it = (
+        each.writer.write.kind in (WriteKind.CREATE, WriteKind.REPLACE) or not each.writer.script.is_tsql
+        for each in after
+    )
+    return bool(after) and any(each.defines_table for each in before) and not any(makes_it)
 
 
 def _lost_write(comparison: CodeComparison, table: TableId) -> tuple[TracedWrite, TracedWrite | None] | None:
     """A write that names another table counts whatever else writes this one. A deleted one counts if nothing does."""
     rows, is_filled = comparison.base_writes.rows_of(table), bool(_fillers(comparison, table))
     declarations = [each for each in comparison.base_writes.all_of(table) if each.writer.write.kind is WriteKind.CREATE]
-    fillers = [each for each in rows if each.sources != {table}]
+    fillers = [each for each in rows if _fills(each)]
+    is_dropped = _is_dropped(comparison, table)
     for old in fillers if fillers or is_filled else rows or declarations:
         counterpart = comparison.successors.get(old.writer)
         new = counterpart and comparison.head_writes.of(counterpart)
+        if is_dropped and old.defines_table:
+            return old, new if new and new.table != table else None
         if new and new.table != table and (old.writer.write.certain or not is_filled):
             return old, new
     is_abandoned = not is_filled if fillers else rows and not comparison.head.row_writers(table)
-    return ((fillers or rows)[0], None) if is_abandoned else None
+    lost = (fillers or rows)[0] if is_abandoned else _lost_loader(comparison, table) if is_filled else None
+    return (lost, None) if lost else None
 
 
 def _follows_renamed_lakehouse(script: Script, read: TableRead, old: TracedWrite, new: TracedWrite) -> bool:
@@ -94,6 +126,8 @@ def _why_rename_may_be_safe(comparison: CodeComparison, old: TracedWrite, new: T
 def _possible_writer(comparison: CodeComparison, table: TableId) -> str | None:
     if hidden := _hidden(comparison.hidden_write(table)):
         return hidden
+    if definition := next((each for each in _fillers(comparison, table) if each.defines_table), None):
+        return f"{definition.writer.item.path} still defines it, but nothing here loads it."
     for other in comparison.head.writers:
         if other != table and _may_be_same(table, other) and (writers := comparison.head.row_writers(other)):
             return f"The gate could not resolve whether {writers[0].write.at} writes it."

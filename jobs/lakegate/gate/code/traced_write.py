@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from lakegate.graphs import reachable
 from lakegate.scanner import HOLE, ColumnRemoval, ColumnTracer, SourceLine, WriteKind
@@ -11,7 +12,7 @@ from lakegate.scanner.columns.lineage import ReadColumn, Untraced, parts_of
 from lakegate.scanner.columns.projections import output_names, parsed
 from lakegate.scanner.columns.relations import Opaque, PassThrough, Project, Relation, Rename, RenameAll, WithColumns
 from lakegate.scanner.columns.schemas import OutputField, RelationSchema, Wildcard
-from lakegate.scanner.items.model import Script
+from lakegate.scanner.items.model import ItemKind, Script
 from lakegate.scanner.lineage_graph import Writer
 from lakegate.scanner.name_resolution import TableId
 from lakegate.scanner.table_columns import TableColumns
@@ -149,6 +150,24 @@ class TracedWrite:
         unnamed = sum(_is_unnamed(item) for step in self._plan for item in _items(step))
         renames = sum(isinstance(step, Rename) and HOLE in step.new for step in self._plan)
         return unnamed + renames + sum(isinstance(step, Opaque) for step in self._plan)
+
+    @cached_property
+    def renames_unseen(self) -> int:
+        """The number of steps that may rename or leave out any column of their input."""
+        return sum(bool(step.inputs) and _hides_names(step) for step in self._plan)
+
+    @property
+    def defines_table(self) -> bool:
+        """Whether it is a table's own file in a warehouse, without which Fabric has no such table."""
+        item = self.writer.item
+        return item.kind is ItemKind.WAREHOUSE and PurePosixPath(item.path).parent.name.lower() == "tables"
+
+    @property
+    def columns_updated(self) -> list[str]:
+        """The columns of its table that an `UPDATE` or `DELETE` sets or, if it reads no other table, tests."""
+        updates = (step for step in self.writer.write.relation.inputs if isinstance(step, WithColumns))
+        assigned = [name for step in updates for name, _ in _definitions(step)]
+        return assigned if self.sources else [*assigned, *self.references]
 
     @cached_property
     def _plan(self) -> list[Relation]:
