@@ -76,6 +76,12 @@ def test_a_name_that_does_not_fit(subject, message):
         find_impact(subject, repository({"notebooks": {"n": code}}))
 
 
+def test_a_column_with_a_dot_in_its_name():
+    code = "spark.table('raw').select('`port.name`').write.saveAsTable('s')"
+    report = find_impact("raw.port.name", repository({"notebooks": {"n": code}})).to_dict()
+    assert [(each["table"], each["column"]) for each in report["columns"]] == [("s", "port.name")]
+
+
 def test_a_column_that_may_be_misspelled():
     report = find_impact("raw.fees", repository(CASES["copied, renamed and computed, from item to item"]))
     assert "No code names the column fees of raw" in list(tree_lines(report))[-1].plain

@@ -95,9 +95,9 @@ class Breakage:
         )
         remarks = [each for each in (caveat, severity is Severity.NOTE and "None of this is governed.") if each]
         items = (each.item for each, _ in self.readers.values())
-        dependents = {"read": _reader_texts(zip(items, readers, strict=True)), "expected": contracts}
+        dependents = {"read": reader_texts(zip(items, readers, strict=True)), "expected": contracts}
         sentences = (f"It is still {verb} by {listed(texts)}." for verb, texts in dependents.items() if texts)
-        lines = (f"still {verb} by {text}" for verb, texts in dependents.items() for text in _first(texts))
+        lines = (f"still {verb} by {text}" for verb, texts in dependents.items() for text in shortened(texts))
         return CodeBreak(
             code="unresolved" if caveat else code,
             severity=severity,
@@ -117,7 +117,7 @@ def finding_at(at: SourceLine, code: str, severity: Severity, message: str, **su
     return Finding(code=code, severity=severity, file=at.file, line=at.line, message=message, **subject)
 
 
-def _reader_texts(readers: Iterable[tuple[ItemFile, BrokenReader]]) -> list[str]:
+def reader_texts(readers: Iterable[tuple[ItemFile, BrokenReader]]) -> list[str]:
     """Names each item once, at its first line, with the measures or visuals in it that break. Reports come first."""
     by_item: dict[ItemFile | ItemFolder | None, list[BrokenReader]] = {}
     for item, reader in sorted(readers, key=lambda each: each[0].kind is not ItemKind.REPORT):
@@ -126,7 +126,8 @@ def _reader_texts(readers: Iterable[tuple[ItemFile, BrokenReader]]) -> list[str]
     for first, *others in by_item.values():
         details = listed(dict.fromkeys(f'"{each.detail}"' for each in (first, *others) if each.detail), most=3)
         name = f"{details} in {first.item}" if details else first.item
-        texts.append(f"{name} at {first.file}:{first.line} ({_arrows((*first.path, first.item))})")
+        trail = f" ({_arrows((*first.path, first.item))})" if first.path else ""
+        texts.append(f"{name} at {first.file}:{first.line}{trail}")
     return texts
 
 
@@ -136,7 +137,7 @@ def _contract_text(comparison: CodeComparison, path: TablePath) -> str:
     return f"the {kind} of {names[-1]}" + (f" ({_arrows(names)})" if len(path) > 1 else "")
 
 
-def _first(texts: list[str]) -> list[str]:
+def shortened(texts: list[str]) -> list[str]:
     hidden = len(texts) - _MOST_LINES + 1
     return texts if hidden < 2 else [*texts[: _MOST_LINES - 1], f"{hidden:,} more"]
 

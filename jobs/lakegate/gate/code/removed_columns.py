@@ -90,7 +90,10 @@ class _ColumnReview:
 
     def inserts(self, table: TableId) -> None:
         """A warehouse refuses to insert a column that the table's own file no longer declares."""
-        writes = [each for each in self._comparison.head_writes.rows_of(table) if each.writer.script.is_tsql]
+        rows = self._comparison.head_writes.rows_of(table)
+        writes = [
+            each for each in rows if each.writer.script.is_tsql or each.writer.write.kind is not WriteKind.REPLACE
+        ]
         files = {each.writer.item.path for each in writes if each.writer.write.kind is WriteKind.REPLACE}
         for write in (each for each in writes if files and each.writer.item.path not in files):
             item_scan, script, at = write.writer.item_scan, write.writer.script, write.writer.write.at

@@ -50,6 +50,9 @@ def _subject(text: str, search: ImpactSearch) -> tuple[list[TableId], str | None
     if tables := _tables_called(text, search):
         return tables, None
     *parts, column = name_parts(text) or [""]
+    for start in range(len(parts) - 1, 0, -1) if not _tables_called(join_parts(parts), search) else ():
+        if tables := _tables_called(join_parts(parts[:start]), search):  # Power Query makes names like `port.name`.
+            return tables, ".".join((*parts[start:], column))
     table = text.rpartition(".")[0] if "/" in text else join_parts(parts)
     if not (parts and (tables := _tables_called(table, search))):
         advice = did_you_mean(table, search.names.values()) or did_you_mean(text, search.names.values())
