@@ -181,6 +181,10 @@ class Recorder:
         self.now += timedelta(minutes=1)
         self._commit(table, operation, mode)
 
+    def restore(self, table, version):
+        self.now += timedelta(minutes=1)
+        self._commit(table, "RESTORE", operationParameters={"version": str(version)})
+
     def drop(self, table):
         del self.versions[table]
         shutil.rmtree(self.path(table), ignore_errors=True)

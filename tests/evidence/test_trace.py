@@ -185,3 +185,32 @@ def test_a_long_forward_trace_is_cut_in_text_only(recorder):
 def test_wrong_usage_is_named(week, options, message):
     result = week.cli("trace", *options)
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+def test_a_restore_takes_rows_away_and_brings_them_back(recorder):
+    def build_gold():
+        recorder.publish("gold.daily_sales", ["silver.orders"], mode="overwrite")
+
+    recorder.publish("silver.orders")
+    recorder.write_outside("silver.orders")  # v1 has the bad rows.
+    recorder.restore("silver.orders", 0)
+    recorder.publish("silver.orders")
+    build_gold()
+    recorder.publish("silver.orders", mode="overwrite")
+    recorder.restore("silver.orders", 1)
+    build_gold()
+    recorder.publish("silver.orders")
+    recorder.save()
+
+    def traced(*arguments):
+        steps = recorder.answer("trace", *arguments)["steps"]
+        return [(step["table"][0], step["version"], step["origin"], step["earlier_gaps"]) for step in steps]
+
+    assert traced("gold.daily_sales", "--version", 0) == [("g", 0, "publish", []), ("s", 3, "publish", [])]
+    through_the_restore = [("g", 1, "publish", []), ("s", 5, "restore", []), ("s", 1, "outside", [])]
+    assert traced("gold.daily_sales") == through_the_restore
+    assert traced("silver.orders") == [("s", 6, "publish", [1])]
+    assert traced("silver.orders", "--version", 1, "--forward") == through_the_restore[::-1]
+    text = recorder.cli("trace", "silver.orders", "--version", 1, "--forward").stdout
+    assert "silver.orders contained such rows from v1 until v2 replaced them." in text
+    assert "silver.orders may still contain rows made from it, since v5." in text

@@ -28,7 +28,7 @@ def trace_back(versions: Versions, start: VersionWrite) -> Trace:
                 inputs.append(replace(read, step=indexes[_key(source)] if source else None))
             # A write that is not in the ledger is itself a gap, so the gaps before it add nothing.
             commit = written.commit if written.attempt else None
-            gaps = versions.commits(written.table).outside_before(commit.version) if commit else []
+            gaps = versions.outside_before(written.table, commit.version) if commit else []
             steps.append(replace(step, inputs=tuple(inputs), earlier_gaps=tuple(gaps)))
         level = next_level
     return Trace(
@@ -42,7 +42,8 @@ def _read(written: VersionWrite, source: Input) -> VersionRead | None:
 
 def _reads(written: VersionWrite, path: frozenset[str]) -> Iterator[VersionRead]:
     """The versions that a write read. A table that feeds itself is followed only once, not to its start."""
-    return filter(None, (_read(written, source) for source in written.sources if source.table not in path))
+    followed = (source for source in written.sources if source.table not in path or source.how == "restored")
+    return filter(None, (_read(written, source) for source in followed))
 
 
 def _key(written: VersionWrite) -> tuple[object, ...]:

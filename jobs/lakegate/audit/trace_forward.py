@@ -78,7 +78,7 @@ class _ForwardTrace:
     def _feeding(self, written: VersionWrite) -> list[Input]:
         """Returns the inputs that hold traced rows. A write that is not in the ledger has its declared lineage."""
         inputs = written.sources
-        if written.attempt is None:
+        if written.attempt is None and written.restored is None:
             declared = self._versions.metadata.lineage.upstream.get(written.table, ())
             inputs = [Input(table=table, version=None, how="declared") for table in declared]
         inputs = [replace(each, step=self._step_read(each)) for each in inputs]

@@ -117,7 +117,7 @@ def _forward_lines(trace: Trace) -> Iterator[Text]:
     for step in fed:
         seen[step.table] += 1
         if seen[step.table] <= _VERSIONS_SHOWN:
-            writer = f"run {step.job.run_id[:8]}" if step.job else f"GAP: {step.origin}"
+            writer = f"run {step.job.run_id[:8]}" if step.job else "GAP: " * step.is_gap + step.origin
             sources = [f"{_named(read.table, read.version)} ({read.how})" for read in step.inputs]
             when = step.written_at and f"{step.written_at:%Y-%m-%d %H:%M}"
             rows.append([_named(step.table, step.version), "yes" if step.certain else "maybe", when, writer, sources])

@@ -14,7 +14,7 @@ from lakegate.evidence.records import Records, among, between, equal
 from lakegate.evidence.tables import PublicationRow
 from lakegate.lakehouse.quoting import all_of
 from lakegate.publishing.attempt import Attempt, AttemptKind, AttemptStep, read_attempt
-from lakegate.publishing.history import Commit, History
+from lakegate.publishing.history import Commit, Effect, History
 from lakegate.quarantine.schema import State
 from lakegate.results.trace import Input, Job, Origin, TraceStep
 from lakegate.wording import did_you_mean
@@ -41,6 +41,8 @@ class VersionWrite(NamedTuple):
     version: int | None
     commit: Commit | None = None
     attempt: Attempt | None = None
+    restored: int | None = None
+    """The version that it went back to, if it is a RESTORE and that is known."""
 
     @classmethod
     def by(cls, attempt: Attempt) -> "VersionWrite":
@@ -54,6 +56,8 @@ class VersionWrite(NamedTuple):
     def origin(self) -> Origin:
         if self.attempt:
             return Origin(self.attempt.run.kind)
+        if self.restored is not None:
+            return Origin.RESTORE
         if self.commit:
             return Origin.UNSETTLED if self.commit.run_id else Origin.OUTSIDE
         return Origin.FILES if self.version is None else Origin.UNKNOWN
@@ -61,6 +65,8 @@ class VersionWrite(NamedTuple):
     @property
     def sources(self) -> list[Input]:
         """The inputs that its rows were made from, without the tables that only a check consulted."""
+        if self.restored is not None:
+            return [Input(table=self.table, version=self.restored, how="restored")]
         if self.attempt is None or self.attempt.run.kind != AttemptKind.PUBLISH:
             return []
         edges = (edge for table in self.attempt.run.tables for edge in table.inputs if edge.role == "input")
@@ -75,7 +81,7 @@ class VersionWrite(NamedTuple):
     def replaces_all(self) -> bool:
         if self.attempt:
             return self.attempt.overwrites_table
-        return self.commit is not None and self.commit.replaces_all
+        return self.restored is not None or (self.commit is not None and self.commit.replaces_all)
 
 
 class Versions:
@@ -120,7 +126,7 @@ class Versions:
 
         def written(read: VersionRead, commit: Commit | None) -> VersionWrite:
             if commit:
-                return VersionWrite(read.table, commit.version, commit, attempts.get(commit.run_id or ""))
+                return self._of_commit(read.table, commit, attempts.get(commit.run_id or ""))
             unknown = VersionWrite(read.table, read.version)
             earlier = (VersionWrite.by(attempt) for attempt in reversed(recorded) if attempt.at <= read.at)
             return next((each for each in earlier if (each.table, each.version) == (read.table, read.version)), unknown)
@@ -160,7 +166,21 @@ class Versions:
         commits = takewhile(lambda commit: commit.at >= since, self.commits(table).back_from())
         changes = [commit for commit in commits if commit.changes_rows][::-1]
         recorded = self.of_runs([commit.run_id for commit in changes if commit.run_id])
-        return [VersionWrite(table, commit.version, commit) for commit in changes if commit.run_id not in recorded]
+        return [self._of_commit(table, commit) for commit in changes if commit.run_id not in recorded]
+
+    def outside_before(self, table: str, version: int) -> list[int]:
+        """The earlier versions by other writers, whose rows that version may still contain."""
+        versions, newest_kept = [], version
+        for commit in self.commits(table).back_from(version):
+            if commit.version > newest_kept:
+                continue
+            if (restored := self._of_commit(table, commit).restored) is not None:
+                newest_kept = restored
+            elif commit.is_outside and commit.version < version:
+                versions.append(commit.version)
+            if commit.replaces_all:
+                break
+        return versions[::-1]
 
     def replayed(self, written: VersionWrite) -> list[VersionWrite]:
         """The publications that had rejected a replay's rows."""
@@ -198,6 +218,10 @@ class Versions:
             undeclared=undeclared,
             unobserved=unobserved,
         )
+
+    def _of_commit(self, table: str, commit: Commit, attempt: Attempt | None = None) -> VersionWrite:
+        restored = self.commits(table).restored_version(commit) if Effect.RESTORE in commit.effects else None
+        return VersionWrite(table, commit.version, commit, attempt, restored)
 
     def _read_attempts(self, records: Records, *conditions: str) -> list[Attempt]:
         wanted = all_of([_WROTE_A_VERSION, *conditions])

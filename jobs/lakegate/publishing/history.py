@@ -122,16 +122,6 @@ class History:
         """The commit that left the rows as they are in that version."""
         return next((commit for commit in self.back_from(version) if commit.changes_rows or not commit.version), None)
 
-    def outside_before(self, version: int) -> list[int]:
-        """The earlier versions by other writers, whose rows that version may still contain."""
-        versions = []
-        for commit in self.back_from(version):
-            if commit.is_outside and commit.version < version:
-                versions.append(commit.version)
-            if commit.replaces_all:
-                break
-        return versions[::-1]
-
     def restored_version(self, restore: Commit) -> int | None:
         """The version that a RESTORE went back to, or None if that can no longer be determined."""
         if isinstance(restore.restored, int):

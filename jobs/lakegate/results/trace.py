@@ -12,6 +12,7 @@ from lakegate.results.status import Status
 class Origin(StrEnum):
     PUBLISH = "publish"
     REPLAY = "replay"
+    RESTORE = "restore"
     FILES = "files"
     """A folder, which has no versions."""
     OUTSIDE = "outside"
@@ -39,8 +40,8 @@ class Job(Struct, frozen=True, kw_only=True):
 class Input(Struct, frozen=True, kw_only=True):
     table: str
     version: int | None
-    how: Literal["pinned", "observed", "declared", "held"]
-    """`held` leads from a replay to the publication that rejected its rows."""
+    how: Literal["pinned", "observed", "declared", "held", "restored"]
+    """`held` leads from a replay to the publication that rejected its rows, and `restored` back from a RESTORE."""
     step: int | None = None
     """The index in `Trace.steps` of the version whose rows these are, if the trace goes there."""
 
