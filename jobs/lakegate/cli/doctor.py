@@ -14,7 +14,7 @@ from lakegate.reports.escaping import one_line
 from lakegate.results import CheckResult, Status, worst
 
 _STYLES = {Status.PASSED: "green", Status.WARNED: "yellow", Status.FAILED: "bold red", Status.SKIPPED: "dim"}
-_NOT_NEEDED_FOR_A_JOB = ("contracts", "schedule")
+_NOT_NEEDED_FOR_A_JOB = ("contracts", "schedule", "sinks")
 
 
 @click.command()

@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple, get_args
 
 from msgspec import field, structs
 
-from lakegate.config.secrets import Secret
+from lakegate.config.secrets import Secret, SecretName
 from lakegate.contracts.model_fields import MetadataModel, keys_of
 from lakegate.contracts.scalars import Count
 from lakegate.wording import listed
@@ -112,6 +112,11 @@ class Sink(MetadataModel, frozen=True, kw_only=True):
     def given(self) -> dict[str, Any]:
         return {key: settings for key, settings in structs.asdict(self).items() if settings}
 
+    @property
+    def secrets(self) -> list[SecretName]:
+        groups = (structs.astuple(each) if isinstance(each, SinkSettings) else [each] for each in self.given.values())
+        return [value for group in groups for value in group if isinstance(value, SecretName)]
+
     @classmethod
     def only_under(cls, kind: str) -> str | None:
         return next((note.key for note in get_args(keys_of(cls)[kind].annotation) if isinstance(note, OnlyUnder)), None)
@@ -151,6 +156,10 @@ class Events(MetadataModel, frozen=True, kw_only=True):
     @property
     def is_in_use(self) -> bool:
         return bool(self.audit or self.lineage or any(self.routes.values()))
+
+    @property
+    def sinks_in_use(self) -> list[str]:
+        return self.sinks_among(sum(self.routes.values(), (*self.audit, *self.lineage)))
 
     def sink_named(self, name: str) -> str | None:
         return next((known for known in self.sinks if known.lower() == name.lower()), None)

@@ -24,7 +24,7 @@ def test_before_a_deployment_it_says_to_deploy_and_after_it_all_is_well(project,
     project.run("deploy")
     result = project.run("doctor")
     assert result.exit_code == 0
-    assert [line.split()[0] for line in result.stdout.splitlines()] == ["passed"] * 10
+    assert [line.split()[0] for line in result.stdout.splitlines()] == ["passed"] * 10 + ["skipped"]
     assert not list(tenant.onelake.root.glob("*/Files/lakegate/payloads/*"))
 
 
@@ -54,6 +54,21 @@ def test_a_workspace_that_is_hidden_or_has_no_capacity(project, tenant):
     assert "no Fabric capacity" in problems(project)["workspace"]
     del tenant.api.workspaces[tenant.workspace]
     assert "Contributor role" in problems(project)["workspace"]
+
+
+@pytest.mark.parametrize(
+    ("sink", "words"),
+    [
+        ({"teams": "env:TEAMS"}, "team needs env:TEAMS"),
+        ({"webhook": {"url": "keyvault:vault/url", "token": "env:TOKEN"}}, "team needs env:TOKEN"),
+        ({"file": "alerts.jsonl"}, "team is a local file"),
+        ({"teams": "keyvault:vault/url"}, None),
+    ],
+)
+def test_a_sink_that_a_job_in_fabric_cannot_reach(project, sink, words):
+    project.configure(events={"sinks": {"unused": {"slack": "env:SLACK"}, "team": sink}, "routes": {"default": "team"}})
+    found = problems(project).get("sinks")
+    assert found.startswith(words) if words else found is None
 
 
 def test_a_misspelt_lakehouse(project):

@@ -26,7 +26,7 @@ from lakegate.fabric.job_spec import JobSpec
 from lakegate.fabric.jobs.deployed_contracts import DEPLOYMENT_PROPERTY
 from lakegate.fabric.jobs.stored_tables import resolver_of
 from lakegate.fabric.target import DEPLOY_FIRST, FabricTarget, all_locations, item_of, resolve_target
-from lakegate.lakehouse.locations import onelake_url, root_of
+from lakegate.lakehouse.locations import is_url, onelake_url, root_of
 from lakegate.results import CheckResult, Status
 from lakegate.version import __version__
 from lakegate.wording import counted
@@ -191,6 +191,19 @@ def _schedule(connection: Connection, target: FabricTarget, _: Metadata) -> _Ste
     return Status.PASSED, f"Runs {describe_schedule(wanted)}."
 
 
+def _sinks(_: Connection, target: FabricTarget, __: Metadata) -> _StepResult:
+    events = target.environment.events
+    if not events.is_in_use:
+        return Status.SKIPPED, "lakegate.yml sends no events."
+    for name in events.sinks_in_use:
+        sink = events.sinks[name]
+        if variable := next((each for each in sink.secrets if not each.vault), None):
+            return Status.WARNED, f"{name} needs {variable}, which a job in Fabric lacks. Use keyvault:VAULT/NAME."
+        if sink.file and not is_url(sink.file) and not sink.file.startswith("/lakehouse/"):
+            return Status.WARNED, f"{name} is a local file, which ends with a job in Fabric. Use an abfss URL."
+    return Status.PASSED, "None depends on this machine. `lakegate events test` tries them."
+
+
 def _runner(connection: Connection, target: FabricTarget) -> Item:
     return connection.resolver.item(target.workspace.id, "Notebook", target.settings.notebook, DEPLOY_FIRST)
 
@@ -202,4 +215,5 @@ _STEPS = {
     "notebook": _notebook,
     "contracts": _contracts,
     "schedule": _schedule,
+    "sinks": _sinks,
 }
