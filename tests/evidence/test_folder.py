@@ -175,6 +175,14 @@ def test_a_missing_quarantine_or_ledger_makes_the_folder_incomplete(recorder, tm
     assert (result.exit_code, bool(re.search("Incomplete: .* is missing", result.stdout))) == (3, True), result.stdout
 
 
+@pytest.mark.parametrize("command", ["list", "show"])
+def test_a_missing_quarantine_is_not_shown_as_an_empty_one(recorder, command):
+    recorder.publish("silver.orders", failing={"min:amount": 1})
+    shutil.rmtree(recorder.save().path(quarantine_name("silver.orders")))
+    result = recorder.cli("quarantine", command, "silver.orders")
+    assert (result.exit_code, "is missing, with 1 rejected row" in result.stderr) == (3, True)
+
+
 def test_every_row_is_accounted_for(folder):
     assert sheet(folder, "publications", "kind", "state", "accepted", "rejected", "blocked") == [
         ("publish", "blocked", "0", "0", "1000"),

@@ -8,6 +8,7 @@ from lakegate.cli.executor import Executor, executor_options
 from lakegate.cli.options import combine_options, contracts_option, env_option, format_option, lakehouse_option
 from lakegate.cli.output import print_json, print_lines, progress
 from lakegate.contracts import Metadata, load_metadata
+from lakegate.contracts.scalars import as_utc
 from lakegate.evidence.access import open_records
 from lakegate.reports.escaping import one_line
 from lakegate.reports.run_text import receipt_lines
@@ -192,6 +193,8 @@ def purge(contracts: Path, executor: Executor, output_format: str, **options: An
     """
     from lakegate.lake import Lake
 
+    if options["before"] is not None:
+        as_utc(options["before"])  # A mistake in it is reported before Spark is started.
     disposal = executor.run(_metadata_of(contracts, options["table"]), Lake.purge, Disposal, **options)
     _print_disposal(disposal, "purged", output_format)
 
@@ -209,4 +212,7 @@ def _print_disposal(disposal: Disposal, done: str, output_format: str) -> None:
     else:
         outcome = f"would be {done}" if disposal.dry_run else done
         batch = f" The blocked batch {'would be' if disposal.dry_run else 'is'} given up." * disposal.gave_up_batch
-        print_lines([f"{one_line(disposal.table)}: {counted(disposal.rows, 'row')} {outcome}.{batch}"])
+        what = counted(disposal.rows, "row")
+        if disposal.remembered_changes:
+            what += f" and {counted(disposal.remembered_changes, 'remembered change')}"
+        print_lines([f"{one_line(disposal.table)}: {what} {outcome}.{batch}"])

@@ -85,7 +85,7 @@ class Poller:
         """Bindings go by name, so a renamed pipeline would go unchecked with no sign of it."""
         if missing := self._source.missing_pipelines(self._store.bindings.pipelines(*self._key)):
             raise ProviderError(
-                f"There is no pipeline called {listed(missing, 'or')}. Rename or remove the bindings that have that name."
+                f"There is no pipeline called {listed(missing, 'or')}. Rename or remove each binding of that name."
             )
 
     def _look_up(self) -> None:

@@ -10,8 +10,7 @@ from lakegate.evidence.access import open_records
 from lakegate.evidence.records import Records
 from lakegate.lakehouse.locations import choose_environment
 from lakegate.lakehouse.quoting import all_of
-from lakegate.publishing.quarantine_summary import IS_SETTLED
-from lakegate.publishing.stored_table import open_quarantine
+from lakegate.publishing.quarantine_summary import IS_SETTLED, open_with_quarantine
 from lakegate.quarantine.schema import (
     BATCH_ID,
     DISPOSED_BY,
@@ -50,13 +49,16 @@ def _sample(
     with_values: bool,
 ) -> tuple[int, list[dict[str, Any]]]:
     """The number of matching rows, and the oldest `limit` of them."""
-    reader, (quarantine, view) = records.reader, open_quarantine(records, table)
+    opened = open_with_quarantine(records, table)
+    reader, quarantine = records.reader, opened.quarantine
     if (stored := quarantine.stored) is None:
         return 0, []
     wanted = {STATE: None if state == "all" else state, RUN_ID: run_id, BATCH_ID: batch_id}
     matches = [f"{name} = {reader.literal(value)}" for name, value in wanted.items() if value is not None]
     types = stored.schema.without_reserved().columns if with_values else {}
-    source = f"FROM {quarantine.source(view, map(reader.identifier, types))} WHERE {all_of([IS_SETTLED, *matches])}"
+    source = (
+        f"FROM {quarantine.source(opened.view(), map(reader.identifier, types))} WHERE {all_of([IS_SETTLED, *matches])}"
+    )
     # A bad date may be one that Python cannot hold.
     values = [
         f"CAST({name} AS VARCHAR) AS {name}" if data_type.is_time else name

@@ -47,10 +47,17 @@ def quarantine_totals(records: Records, table: str) -> QuarantineTotals:
     )
 
 
-def _query(records: Records, table: str, select: str, rest: str) -> list[dict[str, Any]]:
+def open_with_quarantine(records: Records, table: str) -> StoredTable:
+    """Raises `MissingQuarantine`, so that a quarantine which is gone is not taken for an empty one."""
     stored = open_table(records, table)
-    if (quarantine := stored.quarantine.stored) is None:
+    if stored.quarantine.stored is None:
         _require_no_rejects(stored)
+    return stored
+
+
+def _query(records: Records, table: str, select: str, rest: str) -> list[dict[str, Any]]:
+    stored = open_with_quarantine(records, table)
+    if (quarantine := stored.quarantine.stored) is None:
         return []
     return list(quarantine.rows(f"{select} FROM {stored.quarantine.source(stored.view())} WHERE {IS_SETTLED} {rest}"))
 

@@ -95,11 +95,6 @@ class StoredQuarantine:
         return f"(SELECT {', '.join([*values, *own])} FROM t)"
 
 
-def open_quarantine(records: Records, table: str) -> tuple[StoredQuarantine, QuarantineView]:
-    stored = open_table(records, table)
-    return stored.quarantine, stored.view()
-
-
 def open_table(records: Records, table: str) -> StoredTable:
     """A table that cannot be read counts as missing, so that its records can still be shown."""
     try:

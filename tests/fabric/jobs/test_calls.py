@@ -46,6 +46,12 @@ def test_a_call_is_sent_and_its_result_printed_and_no_file_keeps_its_values(depl
     assert files_left(tenant) == []
 
 
+def test_a_purge_counts_the_remembered_changes_too(deployed):
+    runner_writes(deployed, lambda run_id: encode_return(run_id, DISPOSAL | {"rows": 0, "remembered_changes": 1}))
+    printed = deployed.run("quarantine", "purge", "silver.orders", "--reason", "asked", "--fabric")
+    assert printed.stdout == "silver.orders: 0 rows and 1 remembered change purged.\n"
+
+
 @pytest.mark.parametrize(
     ("result", "exit_code", "words"),
     [
@@ -74,6 +80,7 @@ def test_a_time_out_cancels_the_job_and_says_that_the_outcome_is_open(deployed, 
     [
         (("quarantine", "purge", "silver.ordres", "--reason", "x", "--fabric"), "Did you mean silver.orders?"),
         (("quarantine", "replay", "silver.orders", "--set", "a +", "--fabric"), "--set cannot be used"),
+        (("quarantine", "purge", "silver.orders", "--reason", "x", "--before", "May", "--fabric"), "2026-12-24"),
         (("housekeep", "--fabric", "--lakehouse", "."), "--lakehouse is a folder on this machine"),
         (("housekeep", "--timeout", "5"), "--timeout goes with --fabric"),
         (("profile", "silver.orders"), "Add --fabric"),
