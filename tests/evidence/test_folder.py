@@ -250,7 +250,7 @@ def test_samples_are_spread_over_the_period_and_a_long_one_fits_the_page(week, t
     week.answer("evidence", "--from", "2020-01-01", "--to", "9999-12-31", "--output", tmp_path)
     samples = set(sheet(tmp_path, "lineage", "sampled_table", "sampled_version"))
     assert samples == {("gold.daily_sales", version) for version in "036"}
-    assert (tmp_path / "index.html").read_text("utf-8").count('<td class="day') <= 6 * 93
+    assert (tmp_path / "index.html").read_text("utf-8").count('<td class="day') <= len(week.metadata.contracts) * 93
 
 
 def test_a_period_without_runs_is_said_to_have_none(week, tmp_path, monkeypatch):

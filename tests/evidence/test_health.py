@@ -4,13 +4,15 @@ import random
 from datetime import timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from lakegate.audit.health import HEALTH_SQL, health_by_table
 from lakegate.evidence.access import open_environment
 from lakegate.evidence.environment import EnvironmentRecords
 from lakegate.evidence.history import find_run
 from lakegate.evidence.tables import DispositionRow, ResultRow
-from lakegate.results import Status
+from lakegate.evidence.trends import recent_outcomes
+from lakegate.results import CheckResult, Status
 from tests.evidence.manual import manual_queries, query_result
 from tests.evidence.recorded import Recorder
 from tests.evidence.test_folder import DECEMBER, sheet
@@ -140,3 +142,24 @@ def test_a_pull_requests_pass_in_format_1_hides_no_failure(recorder, tmp_path):
     recorder.answer("evidence", *DECEMBER, "--output", tmp_path / "audit")
     assert sheet(tmp_path / "audit", "health", "table", "status")[0] == ("silver.orders", "failed")
     assert [row[2] for row in query_result(recorder, manual_queries()[0])] == ["failed"]
+
+
+def test_the_steps_of_a_schema_change_are_no_verdicts(recorder, tmp_path):
+    check = recorder.check("silver.orders", failing=BAD)
+    for days, status in enumerate((Status.FAILED, Status.PASSED), 1):
+        step = replace(check.tables[0], checks=(CheckResult(name="1:add", status=status, message=""),))
+        at = check.started_at + timedelta(days=days)
+        recorder.record(
+            replace(check, run_id=str(status), kind="schema", started_at=at, finished_at=at, tables=(step,))
+        )
+    recorder.save().answer("evidence", *DECEMBER, "--output", folder := tmp_path / "folder")
+    assert sheet(folder, "health", "table", "status")[0] == ("silver.orders", "failed")
+    assert (sheet(folder, "days", "status"), sheet(folder, "failures", "check")) == ([("failed",)], [("min:amount",)])
+    assert [("1:add",) in sheet(folder, *each) for each in (("thresholds", "check"), ("results", "check_name"))] == [
+        False,
+        True,
+    ]
+    assert [each.run_id for each in recent_outcomes(recorder.records(), ["silver.orders"], 9)["silver.orders"]] == [
+        check.run_id
+    ]
+    assert [run["run_id"] for run in recorder.answer("history", "--kind", "schema")["runs"]] == ["passed", "failed"]

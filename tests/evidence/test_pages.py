@@ -17,7 +17,8 @@ def test_the_commands_run_and_print_what_is_shown(week, tmp_path, monkeypatch):
 
 def test_the_queries_give_the_right_answers(week):
     latest, failed, published, held, inputs = (query_result(week, query) for query in manual_queries())
-    assert (len(latest), [row[0] for row in latest if row[2] != "passed"]) == (6, ["silver.customers"])
+    assert len(latest) == len(week.metadata.contracts)
+    assert [row[0] for row in latest if row[2] != "passed"] == ["silver.customers"]
     assert failed == [("silver.customers", "crm@example.com", "us_has_zip", 2, 31)]
     assert [row[2:] for row in published if (row[0], row[1].day) == ("silver.orders", 19)] == [(1037, 1033, 4, 0)]
     assert held == [("silver.orders", 4)]

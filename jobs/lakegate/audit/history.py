@@ -8,7 +8,7 @@ from lakegate.contracts.rules import rules_of
 from lakegate.errors import UsageError
 from lakegate.evidence.history import named_run, table_history
 from lakegate.evidence.records import Records, equal
-from lakegate.evidence.tables import DispositionRow, PublicationRow, ResultRow, Row, RunRow
+from lakegate.evidence.tables import SCHEMA_RUN, DispositionRow, PublicationRow, ResultRow, Row, RunRow
 from lakegate.lakehouse.locations import is_url
 from lakegate.publishing.attempt import AttemptKind, AttemptStep, read_attempt
 from lakegate.results import housekeeping
@@ -17,7 +17,7 @@ from lakegate.wording import did_you_mean
 
 CHECK = "check"
 KINDS_WITH_CHECKS = (CHECK, AttemptKind.PUBLISH.value, AttemptKind.REPLAY.value)
-RUN_KINDS = (CHECK, *(kind.value for kind in AttemptKind), housekeeping.KIND)
+RUN_KINDS = (CHECK, *(kind.value for kind in AttemptKind), housekeeping.KIND, SCHEMA_RUN)
 
 
 def run_record(records: Records, start_of_id: str) -> RunRecord:

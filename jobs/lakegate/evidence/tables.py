@@ -10,6 +10,9 @@ from lakegate.results.run import PULL_REQUEST
 
 NOT_PULL_REQUEST = f"coalesce(trigger, '') <> '{PULL_REQUEST}'"
 """Selects the runs and results of production. Spark and deltalake both accept this SQL."""
+SCHEMA_RUN = "schema"
+IS_VERDICT = f"kind <> '{SCHEMA_RUN}'"
+"""The steps of `schema apply` are recorded as results too, but say nothing about the table's rows."""
 GOOD_CHECK = (
     f"kind = 'check' AND table_rows IS NOT NULL AND table_status NOT IN ('failed', 'error') AND {NOT_PULL_REQUEST}"
 )

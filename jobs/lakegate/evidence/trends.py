@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from lakegate.evidence.records import Records, among
-from lakegate.evidence.tables import NOT_PULL_REQUEST, PublicationRow, ResultRow
+from lakegate.evidence.tables import IS_VERDICT, NOT_PULL_REQUEST, PublicationRow, ResultRow
 from lakegate.results import Status
 
 
@@ -17,7 +17,7 @@ class TableOutcome(NamedTuple):
 
 def recent_outcomes(records: Records, tables: Collection[str], limit: int) -> dict[str, list[TableOutcome]]:
     """The statuses of each table's latest checks and publications, the oldest first."""
-    wanted = f"{among('table_name', tables)} AND {NOT_PULL_REQUEST}"
+    wanted = f"{among('table_name', tables)} AND {NOT_PULL_REQUEST} AND {IS_VERDICT}"
     runs = f"SELECT DISTINCT table_name, run_id, started_at, table_status FROM records WHERE {wanted}"
     aged = f"SELECT *, row_number() OVER (PARTITION BY table_name ORDER BY started_at DESC) AS age FROM ({runs})"
     outcomes: dict[str, list[TableOutcome]] = {}

@@ -11,7 +11,7 @@ from lakegate.audit.health import TableHealth
 from lakegate.audit.period import Period
 from lakegate.evidence.history import production_results
 from lakegate.evidence.records import Records, among
-from lakegate.evidence.tables import ResultRow
+from lakegate.evidence.tables import IS_VERDICT, ResultRow
 from lakegate.publishing.attempt import AttemptKind
 from lakegate.results import Status
 from lakegate.results.evidence_folder import Sheet
@@ -25,7 +25,7 @@ _SHOWN = ("status", "table", "check", "kind", "first_failed", "runs", "ended_at"
 def failures(records: Records, period: Period, health: Mapping[str, TableHealth]) -> Sheet:
     """`health` is that of the period's tables at its end."""
     # A streak may have begun at any time before the period.
-    wanted = production_results(records, None, period.end)
+    wanted = f"{production_results(records, None, period.end)} AND {IS_VERDICT}"
     blocking = among("status", [status for status in Status if status.blocks])
     failed = records.query(
         ResultRow, f"SELECT DISTINCT table_name, check_name FROM records WHERE {wanted} AND {blocking}"

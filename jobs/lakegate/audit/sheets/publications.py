@@ -98,7 +98,7 @@ def reconciliation(records: Records, metadata: Metadata) -> Sheet:
         columns=columns,
         shown=columns,
         rows=[
-            {"status": each.status, "table": each.table, "differences": each.differences, "notes": each.notes}
+            {"status": each.status, "table": each.table, "differences": each.differences, "notes": " ".join(each.notes)}
             | {"open_batches": [batch.batch_id for batch in each.open_batches], **each.totals}
             for each in sorted(balances, key=lambda each: not each.differences)
         ],

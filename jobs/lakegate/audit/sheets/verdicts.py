@@ -6,7 +6,7 @@ from typing import Any
 from lakegate.audit.period import Period
 from lakegate.evidence.history import production_results
 from lakegate.evidence.records import Records, equal
-from lakegate.evidence.tables import EventRow, ResultRow, RunRow
+from lakegate.evidence.tables import IS_VERDICT, EventRow, ResultRow, RunRow
 from lakegate.results import Status, worst
 from lakegate.results.evidence_folder import Sheet
 from lakegate.results.run import PULL_REQUEST
@@ -37,7 +37,8 @@ def days(records: Records, period: Period) -> Sheet:
     found = records.query(
         ResultRow,
         'SELECT table_name AS "table", CAST(started_at AS DATE) AS "day", count(DISTINCT run_id) AS runs, '
-        f"array_agg(DISTINCT table_status) AS statuses FROM records WHERE {wanted} GROUP BY 1, 2 ORDER BY 1, 2",
+        f"array_agg(DISTINCT table_status) AS statuses FROM records WHERE {wanted} AND {IS_VERDICT} "
+        "GROUP BY 1, 2 ORDER BY 1, 2",
     )
     tables, dates = (len({row[name] for row in found}) for name in ("table", "day"))
     return Sheet(
@@ -56,12 +57,14 @@ def thresholds_and_results(records: Records, period: Period) -> list[Sheet]:
     rows = records.query(
         ResultRow,
         'SELECT table_name AS "table", contract_version, check_name AS "check", on_fail, '
-        f"last_value(expected ORDER BY expected IS NOT NULL, started_at) AS expected, {counts}, contract_hash "
+        f"last_value(expected ORDER BY expected IS NOT NULL, started_at) AS expected, {counts}, contract_hash, "
+        f"bool_and({IS_VERDICT}) AS is_check "
         f"FROM records WHERE {wanted} GROUP BY 1, 2, 3, 4, contract_hash ORDER BY 1, 3, min(started_at)",
     )
     for row in rows:
         row["status"] = worst(status for status in Status if row[status])
     totals = {status: sum(row[status] for row in rows) for status in _WORST_FIRST}
+    rows = [row for row in rows if row["is_check"]]
     breached = sum(row["status"].blocks for row in rows)
     shown = ("status", "table", "contract_version", "check", "expected", "on_fail", *map(str, _WORST_FIRST))
     thresholds = Sheet(
