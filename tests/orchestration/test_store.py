@@ -140,10 +140,10 @@ def test_a_binding_that_could_never_fire_is_refused(site):
 def test_a_binding_that_has_never_matched_says_why(site):
     watcher = site.configure(*(binding("airflow", name) for name in ("A", "b", "c"))).watcher()
     assert send_event(watcher, "airflow", dag_run(dag_id="a")) == ["orders"]
-    assert send_event(watcher, "airflow", dag_run(dag_id="b") | {"env": "prd"}) == []
+    assert send_event(watcher, "airflow", dag_run(dag_id="b") | {"env": "dev"}) == []
     assert [each.warning for each in site.store.bindings.all()] == [
         None,
-        "Never matched: b has run in prd, but not in prod.",
+        "Never matched: b has run in dev, but not in prod.",
         "Never matched: no run of c has been seen.",
     ]
 
