@@ -101,7 +101,7 @@ def test_other_tools_find_the_rules_in_standard_fields():
     assert columns["amount"]["logicalTypeOptions"] == {"minimum": 0, "maximum": 1000000}
     assert columns["status"]["quality"][0]["arguments"] == {"validValues": ["open", "shipped"]}
     kinds = [entry.get("metric") or entry.get("engine") or entry["type"] for entry in table["quality"]]
-    assert kinds == ["rowCount", "duplicateValues", "sql", "sql", "lakegate", "greatExpectations"]
+    assert kinds == ["rowCount", "duplicateValues", "sql", "sql", *["lakegate"] * 4, "greatExpectations"]
 
 
 def test_an_edit_to_the_standard_fields_wins_over_the_custom_property(tmp_path):
