@@ -175,6 +175,12 @@ def test_a_missing_quarantine_or_ledger_makes_the_folder_incomplete(recorder, tm
     assert (result.exit_code, bool(re.search("Incomplete: .* is missing", result.stdout))) == (3, True), result.stdout
 
 
+def test_a_period_without_an_end_where_nothing_was_ever_published(recorder, tmp_path):
+    recorder.check("silver.orders")
+    recorder.save().answer("evidence", "--from", "2020-01-01", "--to", "9999-12-31", "--output", tmp_path / "folder")
+    assert sheet(tmp_path / "folder", "days", "table", "status") == [("silver.orders", "passed")]
+
+
 @pytest.mark.parametrize("command", ["list", "show"])
 def test_a_missing_quarantine_is_not_shown_as_an_empty_one(recorder, command):
     recorder.publish("silver.orders", failing={"min:amount": 1})

@@ -93,6 +93,8 @@ class Records(EvidenceTables):
         """A query for every current column of the table that is registered under `name`, even if it does not exist."""
         stored = self._open(table)
         columns = ", ".join(table.select_list(stored.schema.columns if stored else (), self.reader.identifier))
+        # A plain TIMESTAMP is in nanoseconds here, and could not be compared with a time after the year 2262.
+        columns = columns.replace("AS TIMESTAMP)", "AS TIMESTAMP(6))")
         return f"SELECT {columns} FROM {name}" if stored else f"SELECT {columns} WHERE false"
 
     def _open(self, table: type[Row]) -> OpenTable | None:
