@@ -9,8 +9,12 @@ import pytest
 from deltalake import DeltaTable
 
 from lakegate import UsageError, connect
+from lakegate.contracts.rules import rules_of
+from lakegate.evidence.store import EvidenceStore
 from lakegate.evidence.tables import PublicationRow
+from lakegate.results import Status
 from tests.evidence.recorded import EXAMPLE_CONTRACTS, MARKER, Recorder, read_commit
+from tests.support import cli
 
 pytestmark = pytest.mark.slow
 
@@ -78,6 +82,38 @@ def test_publish_check_trace_evidence_housekeep_and_publish_again(sandbox, tmp_p
     assert answer("reconcile", "gold.open_orders")["tables"][0]["notes"] == [
         "1 publication went to an earlier table of this name, which was dropped."
     ]
+
+
+def test_environments_that_share_evidence_have_their_own_baseline_and_retention(sandbox, tmp_path):
+    recorder = Recorder(sandbox.root, now=datetime.now(UTC) - timedelta(days=100))
+    prod = {"locations": {"default": {"path": str(sandbox.root)}}}
+    dev = {"locations": {"default": {"path": str(tmp_path)}}, "evidence": {"path": str(sandbox.root)}}
+    recorder.use(lakegate=json.dumps({"environments": {"prod": prod, "live": prod, "dev": dev}}))
+    for rows, env in ((1001, "prod"), (1002, "live"), (1003, None)):
+        recorder.check("silver.orders", rows=rows, environment=env)
+    for _ in range(2):
+        recorder.check("silver.orders", failing={"min:amount": 1}, environment="prod")
+    skipped = dict.fromkeys((rule.name for rule in rules_of(recorder.metadata.contracts["silver.orders"])), 0)
+    recorder.check("silver.orders", failing=skipped, status=Status.SKIPPED, rows=1004, environment="prod")
+    for _ in range(9):
+        recorder.check("silver.orders", rows=5, environment="dev")
+    recorder.save()
+
+    def lake(**place):
+        return connect(sandbox.spark, recorder.contracts, **place)
+
+    def expired_runs(**place):
+        return lake(**place).housekeep(keep_days=30, dry_run=True).tables[0].rows_removed
+
+    evidence = EvidenceStore(lake(env="prod")._lakehouse, recorder.metadata.payload)
+    assert evidence.good_row_counts("silver.orders", 7) == [1004, 1003, 1002, 1001]
+    # Of prod's, only the first failure. Of dev's, the two before its last seven.
+    assert (expired_runs(env="prod"), expired_runs(lakehouse=sandbox.root)) == (1, 3)
+
+    assert lake(env="dev").housekeep(keep_days=30).tables[0].rows_removed == 2
+    period = "--from", "2020-01-01", "--to", "2999-01-01", "--contracts", recorder.contracts
+    exports = [cli.lakegate("evidence", *period, "--env", env, "--output", tmp_path / env) for env in ("prod", "dev")]
+    assert [(each.exit_code, "Retention has removed" in each.stdout) for each in exports] == [(0, False), (3, True)]
 
 
 def test_retention_removes_only_the_old_rows_that_nothing_depends_on(sandbox, tmp_path):

@@ -52,7 +52,7 @@ def write_evidence(
     written_in_period = versions.between(period.start, period.end)
     traces = lineage.sampled_traces(versions, written_in_period, samples)
     omissions = [f"The contracts with the hash {each} are not on record." for each in contract_sheets.missing_payloads]
-    if (cutoff := removed_before(records.shared)) and period.start < cutoff:
+    if (cutoff := removed_before(records)) and period.start < cutoff:
         omissions.append(f"Retention has removed runs, results and alerts from before {cutoff:%Y-%m-%d %H:%M}.")
     if missing := missing_evidence(records):
         omissions.append(missing)

@@ -105,3 +105,9 @@ class Settings(MetadataModel, frozen=True, kw_only=True):
     environments: Annotated[dict[str, Environment], "Chosen with --env, env= or LAKEGATE_ENV."] = {}
     gate: GateSettings = GateSettings()
     orchestration: Orchestration = Orchestration()
+
+    def aliases_of(self, environment: str) -> set[str]:
+        """Environments with the same locations have the same tables, and so count as one."""
+        own = self.environments.get(environment)
+        same = (name for name, each in self.environments.items() if own and each.locations == own.locations)
+        return {environment, *same}

@@ -12,10 +12,7 @@ from lakegate.wording import listed
 
 
 class EnvironmentRecords(Records):
-    """Leaves out the runs of other environments. A run that names none is everyone's.
-
-    Two environments with the same locations have the same tables, and so count as one.
-    """
+    """Leaves out the runs of other environments. A run that names none is everyone's."""
 
     def __init__(self, shared: Records, metadata: Metadata) -> None:
         super().__init__(shared.reader, shared.resolver)
@@ -23,7 +20,7 @@ class EnvironmentRecords(Records):
         self.shared = shared
         """Every environment's rows, for the code that tells a table's own by its id and location."""
         self.environment = shared.resolver.environment_name
-        self._declared = metadata.settings.environments
+        self._aliases = metadata.settings.aliases_of
 
     @cached_property
     def _other_runs(self) -> dict[str, str]:
@@ -55,9 +52,3 @@ class EnvironmentRecords(Records):
 
     def _is_elsewhere(self, environment: str) -> str:
         return f"NOT {among('environment', self._aliases(environment))}"
-
-    def _aliases(self, environment: str) -> set[str]:
-        own = self._declared.get(environment)
-        return {environment} | {
-            name for name, each in self._declared.items() if own and each.locations == own.locations
-        }

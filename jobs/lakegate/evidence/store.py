@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from lakegate.contracts import Payload
 from lakegate.evidence.base import EvidenceTables
 from lakegate.evidence.rows import lineage_rows, result_rows, run_row
-from lakegate.evidence.tables import EPOCH, GOOD_CHECK, PROPERTIES, PayloadRow, ResultRow, Row
+from lakegate.evidence.tables import EPOCH, GOOD_CHECK, PROPERTIES, PayloadRow, ResultRow, Row, RunRow
 from lakegate.evidence.writers.direct import DirectWriter
 from lakegate.evidence.writers.spark import append_with_spark
 from lakegate.lakehouse import delta
@@ -91,12 +91,22 @@ class EvidenceStore(EvidenceTables):
             view = self.session.view(stored.coalesce(1) if in_one_task else stored)
             return _collect(self.session.sql(f"WITH records AS (SELECT {columns} FROM {view}) {sql}"))
 
+    @property
+    def of_other_environments(self) -> str:
+        """A condition on the column `environment`. No row meets it if this lakehouse, or the row, names none."""
+        own = ", ".join(map(literal, sorted(self._lakehouse.resolver.environment_aliases)))
+        return f"coalesce(environment NOT IN ({own}), false)" if own else "false"
+
     def good_row_counts(self, table: str, most: int) -> list[int]:
-        """The table's row count in the latest checks that it did not fail, other than those of pull requests."""
+        """The table's row count in this environment's latest checks that it did not fail, except pull requests'."""
         runs = (
             f"SELECT DISTINCT table_rows, run_id, started_at FROM records WHERE {GOOD_CHECK} "
             f"AND table_name = {literal(table)}"
         )
+        with redact_errors(f"read {RunRow.TABLE}"):
+            if self._lakehouse.resolver.environment_name and (every_run := self.read(RunRow)) is not None:
+                others = self.session.view(every_run.where(self.of_other_environments))
+                runs += f" AND run_id NOT IN (SELECT run_id FROM {others})"
         rows = self.query(ResultRow, f"SELECT table_rows FROM ({runs}) ORDER BY started_at DESC LIMIT {most}")
         return [row["table_rows"] for row in rows]
 

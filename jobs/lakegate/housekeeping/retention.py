@@ -38,7 +38,8 @@ _MAY_BE_OPEN_BATCH = f"""
         SELECT 1 FROM {PublicationRow.TABLE} AS later
         WHERE later.table_name = tried.table_name AND later.recorded_at > tried.recorded_at
         AND later.state = '{AttemptStep.COMMITTED}' AND (later.table_location = tried.table_location) IS NOT FALSE
-        AND if(later.kind = 'publish', later.batch_id = tried.batch_id OR later.scope IN ('all', tried.scope),
+        AND if(later.kind = 'publish', later.scope IN ('all', tried.scope)
+            OR later.batch_id = tried.batch_id AND (later.rows_in > 0 OR tried.rows_in = 0),
             later.kind = 'discard' AND later.batch_id = tried.batch_id AND later.scope = 'all')
     )"""
 # The commits of a `write=` stay in the table's history, with their run id, even if the attempt was aborted.
@@ -52,13 +53,15 @@ _RUNS_WITH_HELD_ROWS = f"""
         WHERE state = '{AttemptStep.COMMITTED}' AND kind = 'publish'
         UNION ALL SELECT origin_run_id, -`rows` FROM {DispositionRow.TABLE} WHERE disposition <> 'purged'
     ) GROUP BY run_id HAVING sum(held) > 0"""
-_LATEST_RUNS = (
-    f"SELECT max_by(run_id, started_at) FROM {ResultRow.TABLE} WHERE {NOT_PULL_REQUEST} GROUP BY table_name, kind"
-)
+_RESULTS = f"{ResultRow.TABLE} LEFT JOIN (SELECT run_id, environment FROM {RunRow.TABLE}) USING (run_id)"
+# A run in which every check was skipped replaces no verdict.
+_LATEST_RUNS = f"""
+    SELECT max_by(run_id, started_at) FROM {_RESULTS} WHERE {NOT_PULL_REQUEST}
+    GROUP BY environment, table_name, kind, table_status = 'skipped'"""
 _VOLUME_BASELINE = f"""
     SELECT run_id FROM (
-        SELECT run_id, dense_rank() OVER (PARTITION BY table_name ORDER BY started_at DESC) AS age
-        FROM {ResultRow.TABLE}
+        SELECT run_id, dense_rank() OVER (PARTITION BY environment, table_name ORDER BY started_at DESC) AS age
+        FROM {_RESULTS}
         WHERE {GOOD_CHECK}
     ) WHERE age <= {RUNS_COMPARED}"""
 
@@ -80,16 +83,23 @@ class Expiry(NamedTuple):
 
 
 def expiries(
-    session: IsolatedSession, stored: Mapping[type[Row], DataFrame], cutoff: datetime
+    session: IsolatedSession, stored: Mapping[type[Row], DataFrame], cutoff: datetime, is_elsewhere: str
 ) -> dict[type[Row], Expiry]:
-    """This is safe beside running jobs: a new row is either after the cutoff, or belongs to an open attempt."""
-    for table in (PublicationRow, DispositionRow, ResultRow, EventRow):
+    """This is safe beside running jobs: a new row is either after the cutoff, or belongs to an open attempt.
+
+    `is_elsewhere` selects the rows of other environments, which may have to keep theirs for longer.
+    """
+    for table in (RunRow, PublicationRow, DispositionRow, ResultRow, EventRow):
         rows = stored.get(table) or session.spark.range(0).select()
         session.define(table.TABLE, rows.selectExpr(*table.select_list(rows.columns, identifier)))
     before = timestamp(cutoff)
     started = f"started_at < {before}"
-    open_attempts = _ids(session, _OPEN, _MAY_BE_OPEN_BATCH)
-    runs = _none_of("run_id", open_attempts | _ids(session, _RUNS_WITH_HELD_ROWS, _LATEST_RUNS, _VOLUME_BASELINE))
+    # A run that names no environment is the others' too.
+    shared_runs = f"""
+        SELECT run_id FROM {RunRow.TABLE} WHERE {started} AND ({is_elsewhere} OR environment IS NULL)
+        AND EXISTS (SELECT 1 FROM {RunRow.TABLE} WHERE {is_elsewhere})"""
+    kept_whole = _ids(session, _OPEN, _MAY_BE_OPEN_BATCH, shared_runs)
+    runs = _none_of("run_id", kept_whole | _ids(session, _RUNS_WITH_HELD_ROWS, _LATEST_RUNS, _VOLUME_BASELINE))
     sent_late = f"SELECT event_id FROM {EventRow.TABLE} WHERE occurred_at < {before} AND recorded_at >= {before}"
     events = _none_of("event_id", _ids(session, _UNSENT, _LAST_ALERTS, sent_late) if EventRow in stored else set())
     return {
@@ -97,9 +107,14 @@ def expiries(
         ResultRow: Expiry(started, runs),
         LineageRow: Expiry(started, runs),
         # Retries, replays, `reconcile` and `trace` all depend on the committed and the observed entries.
-        PublicationRow: Expiry(started, f"{_NOT_COMMITTED} AND {_none_of('run_id', open_attempts)}"),
+        PublicationRow: Expiry(
+            started, f"{_NOT_COMMITTED} AND NOT {is_elsewhere} AND {_none_of('run_id', kept_whole)}"
+        ),
         # A notice that was not on record would be sent again.
-        EventRow: Expiry(f"occurred_at < {before} AND recorded_at < {before}", f"kind <> 'notice' AND {events}"),
+        EventRow: Expiry(
+            f"occurred_at < {before} AND recorded_at < {before}",
+            f"kind <> 'notice' AND NOT {is_elsewhere} AND {events}",
+        ),
     }
 
 

@@ -43,12 +43,15 @@ def housekeep(
     session.configure(delta.VACUUM_SETTINGS)
     with redact_errors("compact the evidence"), nullcontext() if dry_run else lakehouse.lock(f"lakegate:{KIND}"):
         tables = [table for each in TABLES if (table := _EvidenceTable(lakehouse, evidence, session, each)).exists()]
-        rules = expiries(session, {table.row: table.read() for table in tables}, cutoff) if cutoff and tables else {}
+        rules: dict[type[Row], Expiry] = {}
+        if cutoff and tables:
+            stored = {table.row: table.read() for table in tables}
+            rules = expiries(session, stored, cutoff, evidence.of_other_environments)
         plans = parallel_map(session.spark, lambda table: table.plan(rules.get(table.row)), tables)
         if not dry_run:
             if cutoff and any(plan.rows_removed for plan in plans):
                 # The removal is recorded first, so that no row is deleted without a record.
-                evidence.record(_removal_run(metadata, cutoff, plans))
+                evidence.record(_removal_run(metadata, lakehouse.resolver.environment_name, cutoff, plans))
             pairs = zip(tables, plans, strict=True)
             plans = parallel_map(session.spark, lambda pair: pair[0].maintain(pair[1], rules.get(pair[0].row)), pairs)
     moves = tuple(_move_quarantines(metadata, lakehouse, dry_run))
@@ -63,12 +66,13 @@ def _move_quarantines(metadata: Metadata, lakehouse: Lakehouse, dry_run: bool) -
                     yield move
 
 
-def _removal_run(metadata: Metadata, cutoff: datetime, plans: list[TableHousekeeping]) -> Run:
+def _removal_run(metadata: Metadata, env: str | None, cutoff: datetime, plans: list[TableHousekeeping]) -> Run:
     now = datetime.now(UTC)
     removed = {plan.table: str(plan.rows_removed) for plan in plans if plan.rows_removed}
     return Run(
         run_id=str(uuid4()),
         kind=KIND,
+        environment=env,
         parameters={"removed_before": cutoff.isoformat(), "by": current_user(), **removed},
         started_at=now,
         finished_at=now,

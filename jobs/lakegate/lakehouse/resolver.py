@@ -50,6 +50,9 @@ class TableResolver:
         """`attached` is a notebook's default lakehouse. `declared_as` is the environment as `lakegate.yml` has it."""
         declared = metadata.settings.environments.items()
         self.environment_name = next((name for name, each in declared if each is (declared_as or environment)), None)
+        self.environment_aliases = (
+            metadata.settings.aliases_of(self.environment_name) if self.environment_name else set()
+        )
         self._attached = attached
         self._folder_in_catalog = folder_in_catalog
         self._metadata = metadata
