@@ -157,9 +157,10 @@ class TableTransaction:
         self.definition, self._folder = definition, self.target.folder(definition)
         table_id, created_at = (definition.id, definition.created_at) if definition else (None, None)
         self.identity = identify(self.records.resolver, self.table, self._folder, table_id, created_at)
-        self.renames = renames = renames_of(definition, self.metadata.contracts.get(self.table))
+        contract = self.metadata.contracts.get(self.table)
+        self.renames = renames = renames_of(definition, contract)
         self.quarantine = Quarantine(self.records, self.session, self.table, self.identity.location, renames=renames)
-        self.remembered = RememberedChanges(self.records, self.session, self.table, renames)
+        self.remembered = RememberedChanges(self.records, self.session, self.table, renames, contract)
         return definition
 
     def store_corrections(self) -> None:

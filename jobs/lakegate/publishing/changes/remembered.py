@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
+from lakegate.contracts import Contract
 from lakegate.contracts.delivery import is_among
 from lakegate.contracts.rule_columns import columns_in
 from lakegate.contracts.sql import own_condition
@@ -54,10 +55,19 @@ Recall = Callable[[IsolatedSession, "DataFrame", TableSchema, Sequence[str]], Re
 
 class RememberedChanges(ValueTable):
     def __init__(
-        self, lakehouse: Lakehouse, session: IsolatedSession, table: str, renames: Sequence[Rename] = ()
+        self,
+        lakehouse: Lakehouse,
+        session: IsolatedSession,
+        table: str,
+        renames: Sequence[Rename] = (),
+        contract: Contract | None = None,
     ) -> None:
         super().__init__(lakehouse, session, remembered_address(lakehouse.resolver, table))
-        self._renames = renames
+        self._renames = list(renames)
+        if contract and contract.delivery.history_columns:
+            # Deletes from when the table was merged have their sequence under its own name.
+            sequence, valid_from = contract.delivery.sequence_by[0].lower(), contract.delivery.history.valid_from
+            self._renames += [Rename(sequence, valid_from, None)] if sequence != valid_from.lower() else []
 
     def add(self, changes: DataFrame, attempt: Attempt) -> None:
         kind = f"if({IS_DELETE}, '{Change.DELETE}', '{Change.UNCHANGED}')"

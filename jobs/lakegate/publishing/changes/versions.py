@@ -18,7 +18,7 @@ from lakegate.publishing.batch_columns import CONTENT, IS_DELETE, IS_LATE, POSIT
 from lakegate.publishing.changes.feed import ChangeFeed
 from lakegate.publishing.changes.remembered import REMEMBERED_AT
 from lakegate.publishing.modes.merge import ACTION, Action
-from lakegate.publishing.modes.scd2 import STORED_FROM
+from lakegate.publishing.modes.scd2 import STORED_FROM, covers_nothing
 from lakegate.publishing.preview import Effects, RowChanges
 from lakegate.quarantine.schema import QUARANTINED_AT
 
@@ -45,7 +45,8 @@ class VersionedFeed(ChangeFeed):
         is_current = f"{identifier(self._names.is_current)} IS NOT FALSE"
         staying = self._without_keys(self._table.where(is_current), accepted.where(f"NOT {IS_LATE}"))
         versions = self._history(accepted).where(_IS_VERSION)
-        after = self._as_table(versions, self._without_keys(self._table, self._keys))
+        untouched = self._without_keys(self._table, self._keys).union(self._stored.where(covers_nothing(self._names)))
+        after = self._as_table(versions, untouched)
         return Effects(accepted, accepted, self._as_current(staying), after)
 
     def row_changes(self, effects: Effects, accepted: int) -> RowChanges:
@@ -75,7 +76,8 @@ class VersionedFeed(ChangeFeed):
         start = f"coalesce({', '.join([valid_from, *map(identifier, self._stored_sequence)])})"
         periods = {self._names.valid_from: start, self._names.valid_to: f"if({is_current}, NULL, {valid_to})"}
         as_stored = f"named_struct('content', {CONTENT}, 'period', {self._period()}) AS {_AS_STORED}"
-        versions = self._stored.selectExpr("*", f"{self._content()} AS {CONTENT}")
+        stored = self._stored.where(f"NOT {covers_nothing(self._names)}")
+        versions = stored.selectExpr("*", f"{self._content()} AS {CONTENT}")
         return self.session.materialize(versions.selectExpr(*self._columns(periods), CONTENT, as_stored)).frame
 
     @property

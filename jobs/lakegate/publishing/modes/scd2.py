@@ -11,6 +11,12 @@ STORED_FROM = "_lakegate_stored_from"
 """The `valid_from` by which a version is found in the table."""
 
 
+def covers_nothing(history: HistoryColumns, prefix: str = "") -> str:
+    """Other writers leave such a version after two changes on one day. It shares its start with the next one."""
+    valid_from, valid_to, is_current = (prefix + identifier(name) for name in history.names)
+    return f"(({valid_to} <= {valid_from} AND {is_current} IS NOT TRUE) IS TRUE)"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scd2(Merge):
     mode = WriteMode.SCD2
@@ -30,9 +36,8 @@ class Scd2(Merge):
         return [name for name in names if name not in table.generated]
 
     def _matches(self, table: TableDefinition) -> str:
-        has_history = table.schema.type_of(self.history.valid_from) is not None
-        stored_from = f"old.{identifier(self.history.valid_from)}" if has_history else "NULL"
-        return all_of([super()._matches(table), f"{stored_from} <=> new.{STORED_FROM}"])
+        same_start = f"old.{identifier(self.history.valid_from)} <=> new.{STORED_FROM}"
+        return all_of([super()._matches(table), same_start, f"NOT {covers_nothing(self.history, 'old.')}"])
 
     def _when_matched(self, updated: list[str], table: TableDefinition) -> str:
         return (
