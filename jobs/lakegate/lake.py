@@ -185,8 +185,7 @@ class Lake:
         with IsolatedSession(spark, contract.timezone) as session:
             named = {named_table(name): rows for name, rows in (tables or {}).items()}
             supplied = {name: as_spark(session, rows, contracts.get(name, Contract())) for name, rows in named.items()}
-            frame = as_spark(session, df, contract)
-            return validate(self.metadata, self._lakehouse, session, table, frame, write, supplied)
+            return validate(self.metadata, self._lakehouse, session, table, df, write, supplied)
 
     def publish(
         self,
@@ -245,7 +244,7 @@ class Lake:
         with self._events.around(activity, dry_run), self._transaction(table, spark) as transaction:
             activity.result = receipt = publish(
                 transaction,
-                as_spark(transaction.session, df, contract),
+                df,
                 strategy,
                 run=activity.run,
                 by=activity.by,

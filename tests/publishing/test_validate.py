@@ -107,3 +107,26 @@ def test_odd_local_tables(table, sandbox):
     assert "k is string in the batch" in checks_of(text)["type:k"].message
     with pytest.raises(UsageError, match=r"^The values of k are not all of one type that Spark has. Cast it.$"):
         lake.validate(pd.DataFrame({"k": [1, "secret"]}), "t")
+
+
+def test_a_float_that_does_not_fit_makes_only_its_own_row_bad(table):
+    lake = table.govern('{on_fail: quarantine, columns: {price: {type: "decimal(6,2)"}}}')
+    table.create("k int, id bigint, price decimal(6,2), note string")
+    batch = pd.DataFrame(
+        {
+            "k": range(5),
+            "id": [None, 2**53 + 1, 2, 3, 2**53 - 1],
+            "price": pd.Series([19.99, 1, 1e-30, float("inf"), 0.1], dtype="float32"),
+            "note": float("nan"),
+        }
+    )
+    few = batch[:2].assign(id=1, price=pd.Series([19.99, 0.125], dtype="float32"))
+    assert rows(lake.validate(few, "t").valid) == [(0, 1, Decimal("19.99"), None)]
+    assert lake.publish(batch, "t", "append").rejected == 3
+    assert table.quarantined("k", "_lakegate_reasons") == [(1, ["fits:id"]), (2, ["fits:price"]), (3, ["fits:price"])]
+    assert table.replay(price="round(price, 2)").accepted == 1
+    assert table.rows() == [
+        (0, None, Decimal("19.99"), None),
+        (2, 2, Decimal("0.00"), None),
+        (4, 2**53 - 1, Decimal("0.10"), None),
+    ]

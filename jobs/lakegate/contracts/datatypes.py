@@ -27,9 +27,9 @@ _SYNONYMS = {
     "varchar": "string",
 }
 INTEGER_BITS = {"tinyint": 8, "smallint": 16, "int": 32, "bigint": 64}
-_MANTISSA_BITS = {"float": 24, "double": 53}
+MANTISSA_BITS = {"float": 24, "double": 53}
 _TIMES = ("date", "timestamp", "timestamp_ntz")
-_NAMES = {*INTEGER_BITS, *_MANTISSA_BITS, *_TIMES, "binary", "boolean", "decimal", "string", "variant"}
+_NAMES = {*INTEGER_BITS, *MANTISSA_BITS, *_TIMES, "binary", "boolean", "decimal", "string", "variant"}
 _CONTAINERS = ("array", "map", "struct")
 _TYPE_WORDS = {*_NAMES, *_SYNONYMS, *_CONTAINERS}
 _SQLGLOT_NAMES = {
@@ -60,7 +60,7 @@ class DataType(Struct, frozen=True):
 
     @property
     def is_float(self) -> bool:
-        return self.name in _MANTISSA_BITS
+        return self.name in MANTISSA_BITS
 
     @property
     def is_exact_number(self) -> bool:
@@ -89,7 +89,7 @@ class DataType(Struct, frozen=True):
         if self.is_exact_number and wider.name == "decimal":
             return self._whole_digits <= wider._whole_digits and self.scale <= wider.scale
         if self.name in INTEGER_BITS:
-            return INTEGER_BITS[self.name] <= (INTEGER_BITS | _MANTISSA_BITS).get(wider.name, 0)
+            return INTEGER_BITS[self.name] <= (INTEGER_BITS | MANTISSA_BITS).get(wider.name, 0)
         return (self.name, wider.name) in {("float", "double"), ("date", "timestamp_ntz")}
 
     @property

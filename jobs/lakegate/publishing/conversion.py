@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lakegate.contracts.datatypes import DataType
+from lakegate.contracts.datatypes import MANTISSA_BITS, DataType
 from lakegate.lakehouse.quoting import all_of, identifier, literal
 from lakegate.wording import listed
 
@@ -19,12 +19,22 @@ class Conversion(NamedTuple):
     """The condition under which the value stays the same, if not every value does. It is never null."""
 
 
+def from_float(value: str, given: DataType, wanted: DataType) -> Conversion:
+    """To an integer or a decimal. A float too large to tell neighbouring integers apart may have lost digits."""
+    # By way of its text, a single-precision 19.99 does not become 19.9899997.
+    sql = f"try_cast({f'CAST({value} AS STRING)' if wanted.name == 'decimal' else value} AS {wanted})"
+    is_same = f"{value} <=> try_cast(CAST({sql} AS STRING) AS {given})"
+    return Conversion(sql, wanted, f"({is_same} AND (abs({value}) < {2 ** MANTISSA_BITS[given.name]}) IS NOT FALSE)")
+
+
 @dataclass(frozen=True)
 class Converter:
     adds_fields: bool = False
     """Whether a struct may bring fields that the column has yet to get."""
     fills_fields: bool = False
     """Whether a struct may lack fields, which are then null."""
+    narrows_floats: bool = False
+    """Whether a float may go into an integer or a decimal, if it fits exactly."""
 
     def convert(self, value: str, given: DataType, wanted: DataType, path: str) -> Conversion:
         """`path` names the value in an error."""
@@ -39,6 +49,8 @@ class Converter:
         if given.is_exact_number and wanted.is_exact_number:
             narrowed = f"try_cast({value} AS {wanted})"
             return Conversion(narrowed, wanted, f"{value} <=> try_cast({narrowed} AS {given})")
+        if self.narrows_floats and given.is_float and wanted.is_exact_number:
+            return from_float(value, given, wanted)
         raise Inconvertible(f"{path} is {given} in the batch, which does not widen to {wanted} without loss. Cast it")
 
     def _struct(self, value: str, given: DataType, wanted: DataType, path: str) -> Conversion:

@@ -1,8 +1,9 @@
-"""Takes a pandas, Polars or Arrow table as a batch, in the types that its contract gives."""
+"""Takes a pandas, Polars or Arrow table as a batch, in the types that its contract or its table gives."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from operator import methodcaller
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,7 +16,10 @@ from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.quoting import identifier
 from lakegate.lakehouse.schema import TableSchema
 from lakegate.lakehouse.spark_errors import redact_errors
-from lakegate.publishing.publish import refuse_repeated
+from lakegate.publishing.attempt import CUSTOM
+from lakegate.publishing.conversion import from_float
+from lakegate.publishing.modes.base import WriteStrategy
+from lakegate.quarantine.schema import refuse_repeated
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -36,15 +40,30 @@ def require_table(given: object) -> None:
     raise UsageError(f"A batch is a Spark, pandas or Polars DataFrame or an Arrow table, not a {described}.{advice}")
 
 
-def as_spark(session: IsolatedSession, given: Any, contract: Contract) -> DataFrame:
-    """A column that cannot take the contract's type without a loss keeps its own, and is then refused by name."""
+def as_batch(
+    session: IsolatedSession,
+    given: Any,
+    contract: Contract,
+    write: WriteStrategy,
+    stored: Callable[[], TableSchema | None],
+) -> tuple[DataFrame, WriteStrategy]:
+    """The batch for Spark, and the write that takes it. `stored` gives the table's columns, if there is a table."""
+    if hasattr(given, "sparkSession"):
+        return given, write
+    table = None if write.overwrite_schema or write.mode == CUSTOM else stored()
+    return as_spark(session, given, contract, table), replace(write, narrows_floats=True)
+
+
+def as_spark(session: IsolatedSession, given: Any, contract: Contract, table: TableSchema | None = None) -> DataFrame:
+    """A column that cannot take its type without a loss keeps its own, and is then refused by name or row by row."""
     if hasattr(given, "sparkSession"):
         return given  # type: ignore[no-any-return]
     with redact_errors("convert the batch"):
         frame = _from_arrow(session, _TO_ARROW[_class_of(given)](given))
-        declared = {name.lower(): column.type for name, column in contract.columns.items()}
+        wanted = {name.lower(): each for name, each in (table.columns if table else {}).items()}
+        wanted |= {name.lower(): column.type for name, column in contract.columns.items() if column.type}
         casts = {
-            name: list(_casts(identifier(name), data_type, declared.get(name.lower())))
+            name: list(_casts(identifier(name), data_type, wanted.get(name.lower())))
             for name, data_type in TableSchema.from_spark(frame.schema).columns.items()
         }
         tests = [f"bool_and({cast.is_exact}) IS NOT FALSE" for each in casts.values() for cast in each]
@@ -68,17 +87,22 @@ def _casts(value: str, given: DataType, wanted: DataType | None) -> Iterator[_Ca
     if given.name == "string" and not wanted.children:
         sql = parsed(value, wanted, FileFormat())
         yield _Cast(sql, f"{value} IS NULL OR {sql} IS NOT NULL")
-    elif given.is_float and (wanted.is_exact_number or wanted.is_float):
-        # pandas turns integers into floats as soon as one is missing. In a wide decimal, a value that does not fit
-        # makes only its own row bad.
-        for data_type in (wanted, *([_WIDE_DECIMAL] if wanted.is_exact_number else [])):
-            sql = f"try_cast({value} AS {data_type})"
-            yield _Cast(sql, f"{value} <=> try_cast(CAST({sql} AS STRING) AS {given})")
+    elif given.is_float and wanted.is_exact_number:
+        # pandas turns integers into floats as soon as one is missing. Held rows in a wide decimal can be replayed
+        # together with those of batches that had none missing.
+        for data_type in (wanted, _WIDE_DECIMAL):
+            sql, _, is_exact = from_float(value, given, data_type)
+            yield _Cast(sql, str(is_exact))
+    elif given.is_float and wanted.is_float:
+        sql = f"try_cast({value} AS {wanted})"
+        yield _Cast(sql, f"{value} <=> try_cast(CAST({sql} AS STRING) AS {given})")
     elif (given.is_time and wanted.is_time) or (
         given.name in INTEGER_BITS and (wanted.is_float or wanted.name in ("string", "boolean"))
     ):
         sql = f"try_cast({value} AS {wanted})"
         yield _Cast(sql, f"{value} <=> try_cast({sql} AS {given})")
+    # The type of a column with no values is the library's guess, such as floats from `read_csv`.
+    yield _Cast(f"CAST(NULL AS {wanted})", f"{value} IS NULL")
 
 
 def _from_arrow(session: IsolatedSession, table: Any) -> DataFrame:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from msgspec.structs import replace
 
@@ -18,6 +17,7 @@ from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.publishing.attempt import Attempt, builtin_check
 from lakegate.publishing.batch_columns import POSITION
 from lakegate.publishing.batch_verdict import validate_batch, with_changes
+from lakegate.publishing.local_frames import as_batch
 from lakegate.publishing.modes.base import WriteStrategy
 from lakegate.publishing.modes.overwrite_partitions import PARTITION_KEPT, OverwritePartitions
 from lakegate.publishing.preview import Effects
@@ -26,7 +26,7 @@ from lakegate.publishing.retries import MaterializedBatch, Presence, earlier_pub
 from lakegate.publishing.supersede import HeldRows
 from lakegate.publishing.transaction import TableTransaction
 from lakegate.publishing.validator import Validation
-from lakegate.quarantine.schema import REASONS, refuse_reserved
+from lakegate.quarantine.schema import REASONS, refuse_repeated, refuse_reserved
 from lakegate.results import Edge, Run, Status
 from lakegate.results.receipt import PublicationBlocked, Receipt
 
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 def publish(
     transaction: TableTransaction,
-    frame: DataFrame,
+    rows: Any,
     write: WriteStrategy,
     *,
     run: Run,
@@ -53,6 +53,8 @@ def publish(
         )
     if assume not in (None, *get_args(Presence)):
         raise UsageError('assume is "present" or "absent".')
+    contract = transaction.metadata.contracts[transaction.table]
+    frame, write = as_batch(transaction.session, rows, contract, write, transaction.target.schema)
     require_batch(frame)
     with redact_errors("evaluate the batch"):
         # A plan of our own is made now, as `df.write` would, and then tells which versions were read.
@@ -84,11 +86,6 @@ def require_batch(frame: DataFrame) -> None:
         raise UsageError("A stream is published from foreachBatch: lake.publish(batch, table, batch_id=batch_id).")
     refuse_reserved(frame.columns)
     refuse_repeated(frame.columns)
-
-
-def refuse_repeated(columns: list[str]) -> None:
-    if repeated := [name for name, times in Counter(map(str.lower, columns)).items() if times > 1]:
-        raise UsageError(f"The batch has two columns called {repeated[0]}. Drop or rename one.")
 
 
 @dataclass(frozen=True)

@@ -180,7 +180,9 @@ class SchemaAlignment:
             adds_fields = self._may_add(name, given) and (
                 self._write.merge_schema or given.widens_to(declared or wanted)
             )
-            conversion = Converter(adds_fields, fills_fields=self._is_replay).convert(value, given, wanted, name)
+            narrows_floats = self._is_replay or self._write.narrows_floats
+            converter = Converter(adds_fields, fills_fields=self._is_replay, narrows_floats=narrows_floats)
+            conversion = converter.convert(value, given, wanted, name)
         except Inconvertible as problem:
             self.mismatches.append(builtin_check(f"type:{name}", str(problem), expected=str(wanted), found=str(given)))
             conversion = Conversion(value, wanted)

@@ -15,6 +15,7 @@ from lakegate.lakehouse.jvm.session import COMMIT_METADATA, IsolatedSession
 from lakegate.lakehouse.jvm.table_definition import TableDefinition, read_definition
 from lakegate.lakehouse.lakehouse import Lakehouse
 from lakegate.lakehouse.quoting import identifier
+from lakegate.lakehouse.schema import TableSchema
 from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.publishing.commit_metadata import CommitMetadata
 from lakegate.publishing.history import History
@@ -41,6 +42,9 @@ class TargetTable:
         with redact_errors(f"read {self.name}"):
             is_there = not is_folder(self.name) and self._lakehouse.exists(self.address)
             return read_definition(self._session, self.address) if is_there else None
+
+    def schema(self) -> TableSchema | None:
+        return definition.schema if (definition := self.definition()) else None
 
     def require_delta(self, definition: TableDefinition | None) -> None:
         self.address.require_writable()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
@@ -25,6 +25,7 @@ from lakegate.lakehouse.snapshots import Snapshots
 from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.publishing.batch_columns import POSITION
 from lakegate.publishing.batch_verdict import validator_for
+from lakegate.publishing.local_frames import as_batch
 from lakegate.publishing.modes.base import WriteStrategy
 from lakegate.publishing.policy import Policy
 from lakegate.publishing.publish import require_batch
@@ -74,20 +75,23 @@ def validate(
     lakehouse: Lakehouse,
     session: IsolatedSession,
     table: str,
-    frame: DataFrame,
+    batch: Any,
     write: WriteStrategy,
     supplied: Mapping[str, DataFrame],
 ) -> ValidationResult:
     """`supplied` tables are used in place of the stored ones, and may include `table` itself."""
-    require_batch(frame)
-    with redact_errors("evaluate the batch"):
-        given, rows_in = session.materialize(frame.selectExpr("*", f"monotonically_increasing_id() AS {POSITION}"))
     transaction, unreachable = None, None
     if table not in supplied:
         try:
             transaction = _open(metadata, lakehouse, session, table)
         except LakegateError as error:
             unreachable = error
+    own = TableSchema.from_spark(supplied[table].schema) if table in supplied else None
+    columns = transaction.target.schema if transaction else lambda: own
+    frame, write = as_batch(session, batch, metadata.contracts[table], write, columns)
+    require_batch(frame)
+    with redact_errors("evaluate the batch"):
+        given, rows_in = session.materialize(frame.selectExpr("*", f"monotonically_increasing_id() AS {POSITION}"))
 
     with redact_errors(f"check the batch for {table}"):
         views = {

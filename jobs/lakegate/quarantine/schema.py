@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from enum import StrEnum
 
@@ -79,6 +80,11 @@ def refuse_reserved(names: Iterable[str]) -> None:
         raise UsageError(
             f"Column names that start with {RESERVED_PREFIX} are Lakegate's. Drop or rename {reserved[0]}."
         )
+
+
+def refuse_repeated(columns: list[str]) -> None:
+    if repeated := [name for name, times in Counter(map(str.lower, columns)).items() if times > 1]:
+        raise UsageError(f"The batch has two columns called {repeated[0]}. Drop or rename one.")
 
 
 def stored_name(name: str, data_type: DataType, stored: TableSchema) -> str:
