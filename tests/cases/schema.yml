@@ -134,12 +134,25 @@ a table starts to keep history:
     - ADD COLUMNS (valid_from timestamp)
     - ADD COLUMNS (valid_to timestamp)
     - ADD COLUMNS (is_current boolean)
-    - &fill
-      sql: >-
+    - sql: >-
         UPDATE t SET is_current = coalesce(is_current, valid_to IS NULL), valid_from = coalesce(valid_from, at)
         WHERE is_current IS NULL OR valid_from IS NULL AND at IS NOT NULL
       needs: --allow-upgrade
 history columns that are filled in:
   table: &versions {id: int, at: date, valid_from: date, valid_to: date, is_current: boolean}
   contract: &scd2 "{primary_key: [id], delivery: {mode: scd2, sequence_by: at}}"
-history columns that an interrupted apply left null: {table: *versions, contract: *scd2, has_nulls: true, steps: [*fill]}
+history columns that an interrupted apply left null:
+  table: *versions
+  contract: *scd2
+  has_nulls: true
+  steps: [{sql: "UPDATE t SET is_current = coalesce(is_current, ", needs: --allow-upgrade}]
+a history whose current versions end on a far-off day:
+  table: {id: int, valid_from: date, valid_to: date}
+  contract: "{primary_key: [id], delivery: {mode: scd2, sequence_by: at, control_columns: [at]}}"
+  steps:
+    - ADD COLUMNS (is_current boolean)
+    - sql: >-
+        UPDATE t SET is_current = coalesce(is_current, valid_to IS NULL OR valid_to >= DATE'2099-01-01'),
+        valid_to = if(coalesce(is_current, valid_to IS NULL OR valid_to >= DATE'2099-01-01'), NULL, valid_to)
+        WHERE is_current IS NULL
+      needs: --allow-upgrade

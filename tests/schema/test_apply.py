@@ -165,3 +165,16 @@ def test_a_folder_has_no_schema_to_change(sandbox):
     assert lake.plan_schema().tables == ()
     with pytest.raises(lakegate.UsageError, match="is a folder"):
         lake.apply_schema("Files/in")
+
+
+@pytest.mark.slow
+def test_a_merged_table_becomes_a_history_that_knows_its_sequences_and_deletes(table):
+    contract = (
+        "{primary_key: k, columns: {v: {}}, "
+        "delivery: {mode: %s, sequence_by: seq, delete_when: v = 'D', control_columns: [%s]}}"
+    )
+    table.govern(contract % ("merge", ""))
+    table.publish("k, seq, v", "(1, 5, 'new'), (2, 5, 'D')")
+    table.govern(contract % ("scd2", "seq")).apply_schema(allow_upgrade=True, allow_drop=True)
+    table.publish("k, seq, v", "(1, 3, 'late'), (2, 3, 'late')")
+    assert table.rows() == [(1, "late", 3, 5, False), (1, "new", 5, None, True), (2, "late", 3, 5, False)]

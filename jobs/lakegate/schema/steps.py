@@ -30,6 +30,8 @@ _FEATURE_PROPERTIES = {
     _COLUMN_MAPPING: {"delta.columnMapping.mode": "name", "delta.minReaderVersion": "2", "delta.minWriterVersion": "5"},
     _TYPE_WIDENING: {"delta.enableTypeWidening": "true"},
 }
+_FAR_OFF = "DATE'2099-01-01'"
+"""A hand-written history often ends its current versions on a day such as 9999-12-31."""
 
 
 class Migration(NamedTuple):
@@ -82,6 +84,9 @@ def plan_alteration(
     if contract.delivery.partition_by and partitions != list(map(str.lower, contract.delivery.partition_by)):
         notes.append("Its partitioning stays as it is, since partition_by applies only to a new table")
     steps = [*alteration.steps(), *alteration.history_steps(contract, has_rows)]
+    # A sequence that has become a control column is still needed to fill in the history.
+    control = tuple(filter(contract.delivery.is_control, contract.delivery.sequence_by))
+    steps.sort(key=lambda step: step.action == "drop" and is_among(str(step.column), control))
     return Migration(steps, [*differences.refusals, *alteration.refusals()], notes, differences, drops)
 
 
@@ -124,17 +129,19 @@ class _Alteration:
         if not delivery.history_columns:
             return
         (start, end, is_current), sequence = delivery.history_columns, delivery.sequence_by[0]
-        values = {is_current: f"{identifier(end)} IS NULL"}
-        unfilled = f"{identifier(is_current)} IS NULL"
-        if not delivery.is_control(sequence):
-            values[start] = identifier(sequence)
-            unfilled += f" OR {identifier(start)} IS NULL AND {identifier(sequence)} IS NOT NULL"
+        valid_from, valid_to, flag = map(identifier, delivery.history_columns)
+        is_dated = (end_type := self._stored_type(end)) and end_type.is_time
+        is_open = f"coalesce({flag}, {valid_to} IS NULL{f' OR {valid_to} >= {_FAR_OFF}' if is_dated else ''})"
+        values, unfilled = {is_current: is_open}, f"{flag} IS NULL"
+        has_sequence = self._stored_type(sequence) or not delivery.is_control(sequence)
+        if has_sequence:
+            values[start] = f"coalesce({valid_from}, {identifier(sequence)})"
+            unfilled += f" OR {valid_from} IS NULL AND {identifier(sequence)} IS NOT NULL"
         is_added = any(is_among(each.path[0], tuple(values)) for each in self._differences.additions)
-        can_look = all(
-            self._table.schema.find(name) or delivery.is_control(name) for name in (start, end, is_current, sequence)
-        )
+        can_look = all(map(self._table.schema.find, (start, end, is_current, *([sequence] if has_sequence else ()))))
         if is_added or (can_look and has_rows(unfilled)):
-            filled = (f"{identifier(name)} = coalesce({identifier(name)}, {sql})" for name, sql in values.items())
+            filled = [f"{identifier(name)} = {sql}" for name, sql in values.items()]
+            filled += [f"{valid_to} = if({is_open}, NULL, {valid_to})"] if is_dated else []
             yield SchemaStep(
                 action="fill",
                 description=f"Rewrite the rows that have no {listed(values, 'or')}, to fill that in",
@@ -178,6 +185,9 @@ class _Alteration:
         expressions = {f"the constraint {name}": sql for name, sql in self._table.check_constraints.items()}
         expressions |= {f"the generated column {name}": sql for name, sql in self._table.generated.items()}
         return [label for label, sql in expressions.items() if _uses(sql, column)]
+
+    def _stored_type(self, column: str) -> DataType | None:
+        return self._table.schema.type_of(self._stored((column,))[0])
 
     def _stored(self, path: Path) -> Path:
         return (self._former.get(path[0], path[0]), *path[1:])
