@@ -22,6 +22,7 @@ LOCAL = {
     "at": [datetime(2026, 3, 1, 12)] * 3,  # noqa: DTZ001
     "note": [None] * 3,
     "tags": [["a"], [], None],
+    "address": [{"zip": "01"}, None, {"zip": None}],
 }
 
 
@@ -86,12 +87,12 @@ def test_a_key_is_not_unique_in_a_table_that_cannot_be_reached(sandbox, spark):
 def test_local_tables_take_the_types_of_the_contract(table, library):
     result = table.govern(TYPED).validate(library(LOCAL), "t")
     assert [data_type for _, data_type in result.valid.dtypes] == [
-        *("int", "date", "decimal(6,2)", "timestamp", "string", "array<string>")
+        *("int", "date", "decimal(6,2)", "timestamp", "string", "array<string>", "struct<zip:string>")
     ]
     noon = int(datetime(2026, 3, 1, 11, tzinfo=UTC).timestamp())
-    assert rows(result.valid.selectExpr("n", "day", "price", "unix_seconds(at)", "note", "tags")) == [
-        (1, date(2026, 3, 1), Decimal("0.10"), noon, None, ["a"]),
-        (None, None, Decimal("12.50"), noon, None, []),
+    assert rows(result.valid.selectExpr("n", "day", "price", "unix_seconds(at)", "note", "tags", "address")) == [
+        (1, date(2026, 3, 1), Decimal("0.10"), noon, None, ["a"], ("01",)),
+        (None, None, Decimal("12.50"), noon, None, [], None),
     ]
     invalid = result.invalid.selectExpr("string(day)", "price", "_lakegate_reasons")
     assert rows(invalid) == [("1500-01-01", Decimal("0.125"), ["fits:price"])]
@@ -105,6 +106,7 @@ def test_odd_local_tables(table, sandbox):
     assert lake.validate(grouped.iloc[:0], "t").status == "passed"
     text = lake.validate(pd.DataFrame({"k": ["1", "1.5"], "unit.kind": "a"}), "t")
     assert "k is string in the batch" in checks_of(text)["type:k"].message
+    assert rows(lake.validate(pd.DataFrame({"k": ["1", ""], "unit.kind": "a"}), "t").valid, "k") == [(1,), (None,)]
     with pytest.raises(UsageError, match=r"^The values of k are not all of one type that Spark has. Cast it.$"):
         lake.validate(pd.DataFrame({"k": [1, "secret"]}), "t")
 
@@ -122,7 +124,7 @@ def test_a_float_that_does_not_fit_makes_only_its_own_row_bad(table):
     )
     few = batch[:2].assign(id=1, price=pd.Series([19.99, 0.125], dtype="float32"))
     assert rows(lake.validate(few, "t").valid) == [(0, 1, Decimal("19.99"), None)]
-    assert lake.publish(batch, "t", "append").rejected == 3
+    assert lake.publish(batch, "t", "append", batch_id=1).rejected == 3
     assert table.quarantined("k", "_lakegate_reasons") == [(1, ["fits:id"]), (2, ["fits:price"]), (3, ["fits:price"])]
     assert table.replay(price="round(price, 2)").accepted == 1
     assert table.rows() == [
@@ -130,3 +132,10 @@ def test_a_float_that_does_not_fit_makes_only_its_own_row_bad(table):
         (2, 2, Decimal("0.00"), None),
         (4, 2**53 - 1, Decimal("0.10"), None),
     ]
+    changed = table.govern("{columns: {id: {type: double}}}")
+    assert changed.publish(batch, "t", "append", batch_id=1).already_published
+
+
+def test_a_time_that_the_clocks_skip_is_named(table):
+    result = table.govern(TYPED).validate(pd.DataFrame(LOCAL | {"at": pd.Timestamp("2026-03-29 02:30")}), "t")
+    assert "a time that the clocks skip" in checks_of(result)["type:at"].message

@@ -12,6 +12,7 @@ from lakegate.contracts.datatypes import INTEGER_BITS, DataType
 from lakegate.contracts.file_format import FileFormat
 from lakegate.errors import UsageError
 from lakegate.lakehouse.folders.text_values import parsed
+from lakegate.lakehouse.jvm.arrow_tables import from_arrow
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.quoting import identifier
 from lakegate.lakehouse.schema import TableSchema
@@ -40,28 +41,42 @@ def require_table(given: object) -> None:
     raise UsageError(f"A batch is a Spark, pandas or Polars DataFrame or an Arrow table, not a {described}.{advice}")
 
 
+class SparkBatch(NamedTuple):
+    frame: DataFrame
+    write: WriteStrategy
+    unconverted: DataFrame | None = None
+    """A local table in its own types, which do not depend on the contract of the day."""
+
+
 def as_batch(
     session: IsolatedSession,
     given: Any,
     contract: Contract,
     write: WriteStrategy,
     stored: Callable[[], TableSchema | None],
-) -> tuple[DataFrame, WriteStrategy]:
-    """The batch for Spark, and the write that takes it. `stored` gives the table's columns, if there is a table."""
+) -> SparkBatch:
+    """`stored` gives the table's columns, if there is a table."""
     if hasattr(given, "sparkSession"):
-        return given, write
+        return SparkBatch(given, write)
     table = None if write.overwrite_schema or write.mode == CUSTOM else stored()
-    return as_spark(session, given, contract, table), replace(write, narrows_floats=True)
+    frame = _from_local(session, given)
+    return SparkBatch(_converted(frame, contract, table), replace(write, is_local=True), frame)
 
 
-def as_spark(session: IsolatedSession, given: Any, contract: Contract, table: TableSchema | None = None) -> DataFrame:
-    """A column that cannot take its type without a loss keeps its own, and is then refused by name or row by row."""
-    if hasattr(given, "sparkSession"):
-        return given  # type: ignore[no-any-return]
+def as_spark(session: IsolatedSession, given: Any, contract: Contract) -> DataFrame:
+    return given if hasattr(given, "sparkSession") else _converted(_from_local(session, given), contract, None)
+
+
+def _from_local(session: IsolatedSession, given: Any) -> DataFrame:
     with redact_errors("convert the batch"):
-        frame = _from_arrow(session, _TO_ARROW[_class_of(given)](given))
-        wanted = {name.lower(): each for name, each in (table.columns if table else {}).items()}
-        wanted |= {name.lower(): column.type for name, column in contract.columns.items() if column.type}
+        return _from_arrow(session, _TO_ARROW[_class_of(given)](given))
+
+
+def _converted(frame: DataFrame, contract: Contract, table: TableSchema | None) -> DataFrame:
+    """A column that cannot take its type without a loss keeps its own, and is then refused by name or row by row."""
+    wanted = {name.lower(): each for name, each in (table.columns if table else {}).items()}
+    wanted |= {name.lower(): column.type for name, column in contract.columns.items() if column.type}
+    with redact_errors("convert the batch"):
         casts = {
             name: list(_casts(identifier(name), data_type, wanted.get(name.lower())))
             for name, data_type in TableSchema.from_spark(frame.schema).columns.items()
@@ -86,7 +101,7 @@ def _casts(value: str, given: DataType, wanted: DataType | None) -> Iterator[_Ca
         return
     if given.name == "string" and not wanted.children:
         sql = parsed(value, wanted, FileFormat())
-        yield _Cast(sql, f"{value} IS NULL OR {sql} IS NOT NULL")
+        yield _Cast(sql, f"{value} IS NULL OR {value} = '' OR {sql} IS NOT NULL")
     elif given.is_float and wanted.is_exact_number:
         # pandas turns integers into floats as soon as one is missing. Held rows in a wide decimal can be replayed
         # together with those of batches that had none missing.
@@ -106,7 +121,6 @@ def _casts(value: str, given: DataType, wanted: DataType | None) -> Iterator[_Ca
 
 
 def _from_arrow(session: IsolatedSession, table: Any) -> DataFrame:
-    import pandas
     import pyarrow
     from pyspark.sql.pandas.types import from_arrow_schema
 
@@ -119,12 +133,7 @@ def _from_arrow(session: IsolatedSession, table: Any) -> DataFrame:
         except (pyarrow.ArrowException, TypeError):
             raise UsageError(f"Spark has no type that holds the values of {name} ({column.type}). Cast it.") from None
     table = pyarrow.table(columns)
-    schema = from_arrow_schema(table.schema, prefer_timestamp_ntz=True)
-    session.configure({"spark.sql.execution.arrow.pyspark.enabled": "true"})
-    is_spark_3 = session.spark.version.startswith("3.")
-    return session.spark.createDataFrame(
-        table.to_pandas(types_mapper=pandas.ArrowDtype) if is_spark_3 else table, schema
-    )
+    return from_arrow(session.spark, table, from_arrow_schema(table.schema, prefer_timestamp_ntz=True))
 
 
 def _spark_type(given: Any) -> Any:

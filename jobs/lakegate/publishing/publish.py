@@ -54,7 +54,7 @@ def publish(
     if assume not in (None, *get_args(Presence)):
         raise UsageError('assume is "present" or "absent".')
     contract = transaction.metadata.contracts[transaction.table]
-    frame, write = as_batch(transaction.session, rows, contract, write, transaction.target.schema)
+    frame, write, unconverted = as_batch(transaction.session, rows, contract, write, transaction.target.schema)
     require_batch(frame)
     with redact_errors("evaluate the batch"):
         # A plan of our own is made now, as `df.write` would, and then tells which versions were read.
@@ -62,7 +62,7 @@ def publish(
         given, rows_in = transaction.session.materialize(planned)
         require_unchanged_files(planned)
         volatile = () if batch_id is None else _volatile(transaction, frame)
-        batch = MaterializedBatch(adopt(given, transaction.session.spark), rows_in, volatile)
+        batch = MaterializedBatch(adopt(given, transaction.session.spark), rows_in, volatile, unconverted)
         draft = Attempt(
             run=run,
             receipt=Receipt(

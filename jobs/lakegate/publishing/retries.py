@@ -49,11 +49,17 @@ class MaterializedBatch:
     frame: DataFrame
     rows: int
     volatile_columns: tuple[str, ...]
+    unconverted: DataFrame | None = None
+
+    @property
+    def as_given(self) -> DataFrame:
+        """What is hashed. A local table's conversion changes with the contract, and its retry must not."""
+        return self.frame if self.unconverted is None else self.unconverted
 
     def hash_without(self, columns: Sequence[str]) -> str:
-        skipped, schema = set(map(str.lower, columns)), TableSchema.from_spark(self.frame.schema).without_reserved()
+        skipped, schema = set(map(str.lower, columns)), TableSchema.from_spark(self.as_given.schema).without_reserved()
         compared = {name: each for name, each in schema.columns.items() if name.lower() not in skipped}
-        [(found,)] = self.frame.selectExpr(content_hash(TableSchema(compared))).collect()
+        [(found,)] = self.as_given.selectExpr(content_hash(TableSchema(compared))).collect()
         return str(found)
 
 
@@ -162,7 +168,7 @@ class EarlierPublication:
             if stored in (digest, short_hash(digest)):
                 return True
             contract = self._transaction.metadata.contracts[self._transaction.table]
-            earlier = former_hashes(batch.frame, self._table, contract, volatile)
+            earlier = former_hashes(batch.as_given, self._table, contract, volatile)
             if batch.rows == self._entry.rows_in and any(stored in (each, short_hash(each)) for each in earlier):
                 return True
             if set(batch.volatile_columns) <= set(volatile) or batch.rows != self._entry.rows_in:

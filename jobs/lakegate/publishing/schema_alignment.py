@@ -167,9 +167,11 @@ class SchemaAlignment:
         return problems
 
     def _pending_renames(self) -> Iterator[str]:
-        for former, name in self._contract.renames.items():
-            if self._kept and self._kept.schema.type_of(former) and not self._kept.schema.type_of(name):
-                yield f"the table's {former} has yet to be renamed to {name}, by {_APPLY}"
+        schema, renames = self._kept.schema if self._kept else TableSchema({}), self._contract.renames
+        if pending := [former for former in renames if schema.type_of(former) and not schema.type_of(renames[former])]:
+            first, *others = pending
+            steps = [f"{first} has yet to be renamed to {renames[first]}", *(f"{n} to {renames[n]}" for n in others)]
+            yield f"the table's {listed(steps)}, by {_APPLY}"
 
     def _align(self, given_name: str, given: DataType, name: str, wanted: DataType) -> tuple[str, DataType]:
         value = identifier(given_name)
@@ -180,11 +182,13 @@ class SchemaAlignment:
             adds_fields = self._may_add(name, given) and (
                 self._write.merge_schema or given.widens_to(declared or wanted)
             )
-            narrows_floats = self._is_replay or self._write.narrows_floats
+            narrows_floats = self._is_replay or self._write.is_local
             converter = Converter(adds_fields, fills_fields=self._is_replay, narrows_floats=narrows_floats)
             conversion = converter.convert(value, given, wanted, name)
         except Inconvertible as problem:
-            self.mismatches.append(builtin_check(f"type:{name}", str(problem), expected=str(wanted), found=str(given)))
+            is_plain = not (given.children or wanted.children) and wanted != _VOID
+            message = _unconverted(name, given, wanted) if self._write.is_local and is_plain else str(problem)
+            self.mismatches.append(builtin_check(f"type:{name}", message, expected=str(wanted), found=str(given)))
             conversion = Conversion(value, wanted)
 
         as_stored = self._as_stored(name, conversion.sql, conversion.type)
@@ -197,7 +201,7 @@ class SchemaAlignment:
         self.as_given.append(f"{original} AS {identifier(name)}")
         if conversion.is_exact:
             self._values.append(f"{conversion.is_exact} AS {fits}")
-            violation = f"have a {name} that {wanted} cannot hold exactly"
+            violation = f"have {name} that {wanted} cannot hold exactly"
             self.constraints.append(Constraint(f"fits:{name}", fits, f"fit {wanted}", violation, name))
         return name, conversion.type
 
@@ -250,3 +254,10 @@ class SchemaAlignment:
                 f"Delta stores a column called {listed(odd, 'or')} only with column mapping, which some of Fabric's "
                 f"readers lack. Rename it, or {remedy}"
             )
+
+
+def _unconverted(name: str, given: DataType, wanted: DataType) -> str:
+    """A column of a local table would have been converted, if all its values allowed it."""
+    if (given.name, wanted.name) == ("timestamp_ntz", "timestamp"):
+        return f"{name} has a time that the clocks skip in the contract's timezone. Give the column its zone"
+    return f"{name} is {given} in the batch, and not every value converts to {wanted} exactly. Correct or cast it"

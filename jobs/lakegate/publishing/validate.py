@@ -88,7 +88,7 @@ def validate(
             unreachable = error
     own = TableSchema.from_spark(supplied[table].schema) if table in supplied else None
     columns = transaction.target.schema if transaction else lambda: own
-    frame, write = as_batch(session, batch, metadata.contracts[table], write, columns)
+    frame, write, _ = as_batch(session, batch, metadata.contracts[table], write, columns)
     require_batch(frame)
     with redact_errors("evaluate the batch"):
         given, rows_in = session.materialize(frame.selectExpr("*", f"monotonically_increasing_id() AS {POSITION}"))

@@ -44,8 +44,8 @@ class WriteStrategy:
     merge_schema: bool = False
     overwrite_schema: bool = False
     column_mapping: bool = False
-    narrows_floats: bool = False
-    """For a pandas, Polars or Arrow table, which often has floats for want of a more exact type."""
+    is_local: bool = False
+    """Whether the batch came as a pandas, Polars or Arrow table, which has floats for want of a more exact type."""
 
     @property
     def replaces_all(self) -> bool:
