@@ -31,7 +31,8 @@ def rows(frame, *columns):
 
 
 def cached(spark):
-    return set(spark.sparkContext._jsc.getPersistentRDDs())
+    """Delta 3.2 caches the state of each table that is read."""
+    return {key for key, rdd in spark.sparkContext._jsc.getPersistentRDDs().items() if "Delta" not in str(rdd.name())}
 
 
 def files(sandbox):

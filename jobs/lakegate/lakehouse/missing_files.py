@@ -23,7 +23,9 @@ class DataFilesMissing(LakegateError):
     pass
 
 
-def require_data_files(lakehouse: Lakehouse, name: str, table: DataFrame, state: DeltaState | None) -> None:
+def require_data_files(
+    lakehouse: Lakehouse, name: str, table: DataFrame, state: DeltaState | None, may_cache: bool = True
+) -> None:
     """Asking Delta for a version's files can take a Spark job, so a listing that was found complete is cached."""
     files, record = lakehouse.files, f"{lakehouse.own_folder('measurements')}/{digest(name)}.listing"
     if state is None:
@@ -37,7 +39,7 @@ def require_data_files(lakehouse: Lakehouse, name: str, table: DataFrame, state:
     # A shallow clone's files are in another table's folder.
     unlisted = [url for url in (*state.file_urls(table), *state.deletion_vector_urls()) if path_in(url) not in present]
     _refuse_missing(lakehouse, name, unlisted)
-    if not unlisted and not state.lists_files_without_a_job:
+    if may_cache and not unlisted and not state.lists_files_without_a_job:
         with suppress(Exception):
             files.write(record, mark)
 

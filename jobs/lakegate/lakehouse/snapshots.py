@@ -63,10 +63,16 @@ class Snapshots:
     """Each snapshot is a view in the session, and in any fork of it that is made afterwards."""
 
     def __init__(
-        self, lakehouse: Lakehouse, session: IsolatedSession, names: Iterable[str], versions: Mapping[str, int] = {}
+        self,
+        lakehouse: Lakehouse,
+        session: IsolatedSession,
+        names: Iterable[str],
+        versions: Mapping[str, int] = {},
+        may_cache: bool = True,
     ) -> None:
         self._lakehouse = lakehouse
         self._versions = versions
+        self._may_cache = may_cache
         self._session = session
         distinct = list(dict.fromkeys(names))
         self._pinned = dict(zip(distinct, parallel_map(session.spark, self._pin, distinct), strict=True))
@@ -85,7 +91,14 @@ class Snapshots:
 
     def _pin(self, name: str) -> Snapshot | LakegateError:
         try:
-            snapshot, frame = pin(self._lakehouse, self._session, self._session.spark, name, self._versions.get(name))
+            snapshot, frame = pin(
+                self._lakehouse,
+                self._session,
+                self._session.spark,
+                name,
+                self._versions.get(name),
+                may_cache=self._may_cache,
+            )
             with redact_errors(f"read {name}"):
                 if snapshot.state and (whole := snapshot.state.read_if_small()) is not None:
                     frame = whole
@@ -104,10 +117,12 @@ def pin(
     name: str,
     version: int | None = None,
     expected: FolderContract | None = None,
+    may_cache: bool = True,
 ) -> tuple[Snapshot, DataFrame]:
     """A table as it is now, or was at `version`, and a DataFrame of it in `spark`.
 
-    A folder of plain files is read as its contract says, unless `expected` is given.
+    A folder of plain files is read as its contract says, unless `expected` is given. Without `may_cache`, nothing is
+    written to the lakehouse.
     """
     with redact_errors(f"read {name}"):
         address, contract = lakehouse.resolver.address(name), lakehouse.contracts.get(name, Contract())
@@ -125,7 +140,7 @@ def pin(
         frame = spark.table(address.sql) if version is None else delta.read(spark, address, version)
         state = None if version is None else DeltaState.behind(frame)
         if version is not None:
-            require_data_files(lakehouse, name, frame, state or DeltaState.under(frame))
+            require_data_files(lakehouse, name, frame, state or DeltaState.under(frame), may_cache)
         return Snapshot(name, address, version, TableSchema.from_spark(frame.schema), state), frame
 
 

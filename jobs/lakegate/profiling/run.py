@@ -41,7 +41,9 @@ def profile(lakehouse: Lakehouse, tables: list[str], *, show_values: bool = Fals
         expected = {name: _expected(lakehouse.contracts.get(name, Contract()), encoding) for name in names}
         # All are pinned first, so that a mistyped name costs no scan.
         pinned = parallel_map(
-            session.spark, lambda name: pin(lakehouse, session, session.spark, name, expected=expected[name]), names
+            session.spark,
+            lambda name: pin(lakehouse, session, session.spark, name, expected=expected[name], may_cache=False),
+            names,
         )
         drafted = parallel_map(
             session.spark, lambda each: _draft(*each, expected[each[0].name], now, show_values), pinned

@@ -43,7 +43,9 @@ def validate_batch(
     )
     consulted = [name for name in tables_consulted(rules_of(contract)) if name != table]
     is_replay = draft.run.kind == AttemptKind.REPLAY
-    validator, snapshots = validator_for(transaction, session, write, consulted, is_replay, is_forced)
+    validator, snapshots = validator_for(
+        transaction, session, write, consulted, is_replay, is_forced, dry_run=draft.receipt.dry_run
+    )
     validation = validator.validate(adopt(given, session.spark), rows_in, guard)
 
     if validation.is_blocked or validation.effects is None:
@@ -78,12 +80,14 @@ def validator_for(
     consulted: list[str],
     is_replay: bool = False,
     is_forced: bool = False,
+    *,
+    dry_run: bool,
 ) -> tuple[BatchValidator, Snapshots]:
     """For the version of the table that the transaction has read, and the `consulted` tables as they are now."""
     table, definition, now = transaction.table, transaction.definition, transaction.now()
     transaction.target.require_delta(definition)
     versions = {table: definition.version} if definition else {}
-    snapshots = Snapshots(transaction.lakehouse, session, [*versions, *consulted], versions)
+    snapshots = Snapshots(transaction.lakehouse, session, [*versions, *consulted], versions, may_cache=not dry_run)
     validator = BatchValidator(
         session=session,
         policy=Policy(transaction.metadata, table, write, now.date(), is_replay, is_forced),

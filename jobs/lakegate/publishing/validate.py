@@ -100,14 +100,14 @@ def validate(
         consulted = tables_consulted(rules_of(metadata.contracts[table]))
         stored = [name for name in consulted if name != table and name not in views]
         if transaction:
-            validator, _ = validator_for(transaction, session, write.into(transaction.definition), stored)
+            validator, _ = validator_for(transaction, session, write.into(transaction.definition), stored, dry_run=True)
         else:
             now = datetime.now(ZoneInfo(metadata.contracts[table].timezone))
             validator = BatchValidator(
                 session=session,
                 policy=Policy(metadata, table, write.into(None), now.date()),
                 now=now,
-                source=Snapshots(lakehouse, session, stored).source,
+                source=Snapshots(lakehouse, session, stored, may_cache=False).source,
                 table=adopt(supplied[table], session.spark) if table in supplied else None,
             )
         with_supplied = replace(validator, source=lambda name: views.get(name) or validator.source(name))

@@ -83,9 +83,10 @@ class ValueTable:
         else:
             delta.compact_if_fragmented(self._session, self.address)
             self._enable_features(type_features(arriving.columns.values()) - type_features(known.columns.values()))
-        # `coalesce` drops a column's metadata, which could bring the source's constraints along.
+        # A column's metadata could bring the source's constraints along. Spark's optimizer would undo a simpler way
+        # of dropping it, and then fail on a `char` column.
         values = [
-            f"coalesce({identifier(name)}) AS {identifier(stored_name(name, data_type, known))}"
+            f"element_at(array({identifier(name)}), 1) AS {identifier(stored_name(name, data_type, known))}"
             for name, data_type in arriving.columns.items()
         ]
         options = {"mergeSchema": "true"} | ({_EXTENDED_STATISTICS: "false"} if stored is None else {})
