@@ -56,6 +56,18 @@ def test_a_model_that_knows_its_lakehouse_by_the_id_of_the_endpoint(empty, other
     assert found(empty.gate())[0] == expected
 
 
+def test_the_endpoint_is_that_of_the_lakehouse_with_over_half_of_the_models_tables(empty):
+    model = {path: text.replace('"lh"', f'"{GUID}"') for path, text in MODEL.items()}
+    for table in ("returns", "made_elsewhere"):
+        model[f"m.SemanticModel/definition/tables/{table}.tmdl"] = TMDL.replace("orders", table)
+    load = WRITE.format("raw")
+    empty.write({REGISTRY: "x: {}"} | notebook("load", load, "lh") | model)
+    empty.write(notebook("more", load.replace("orders", "returns"), "lh"))
+    empty.merge()
+    empty.edit("load.Notebook/notebook-content.py", ', "amount"')
+    assert found(empty.gate())[0] == ["error column-removed silver.orders amount"]
+
+
 def test_a_model_depends_on_the_kind_of_a_column(empty):
     load = WRITE.format("raw").replace('"amount"', 'col("amount").cast("double")')
     empty.write({REGISTRY: "x: {}"} | notebook("load", load, "lh") | MODEL)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from lakegate.contracts.datatypes import DataType
 from lakegate.contracts.names import is_folder, join_parts
 
 if TYPE_CHECKING:
@@ -190,3 +191,5 @@ class CodeSummary(Struct, frozen=True, kw_only=True):
     steps: tuple[QueryStep, ...] = ()
     """For a `ColumnTracer`."""
     usages: tuple[Usage, ...] = ()
+    declared_types: Mapping[tuple[TableRead, str], DataType] = {}
+    """The numbers and times that a Direct Lake model declares, by each column's name in lower case."""

@@ -153,7 +153,7 @@ class NameResolver:
                 yield guid, named[0]
 
     def _find_endpoints(self, scripts: list[Script]) -> Iterator[tuple[str, _SqlEndpoint]]:
-        """Takes an unknown id for the SQL endpoint of the store with most of its tables: certainly, if it has all."""
+        """Takes an unknown id for the SQL endpoint of the store with most of its tables: surely, if over half."""
         wanted: dict[str, set[TableId]] = defaultdict(set)
         for script in scripts:
             for read in script.code.reads if script.uses_endpoint else ():
@@ -164,7 +164,7 @@ class NameResolver:
             counts = Counter(other.store for other in same_name if not other.is_ambiguous)
             most = max(counts.values(), default=0)
             if guid not in counts and len(best := [store for store in counts if counts[store] == most]) == 1:
-                yield guid, _SqlEndpoint(best[0], is_certain=most == len(tables))
+                yield guid, _SqlEndpoint(best[0], is_certain=2 * most > len(tables))
 
     def _spelled(self, name: TableRef, script: Script) -> TableId:
         qualifiers = [each.lower() for each in name.qualifiers]

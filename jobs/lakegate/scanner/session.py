@@ -11,6 +11,7 @@ from lakegate.scanner import names
 from lakegate.scanner.branches import BranchState
 from lakegate.scanner.columns.relations import (
     UNKNOWN_ROWS,
+    UNLIKELY_COLUMNS,
     BaseTable,
     Join,
     Opaque,
@@ -165,7 +166,7 @@ class ScanSession:
         """`as_files` is for a format such as CSV, which makes no table whatever the path."""
         if name := target if isinstance(target, TableRef) else self._resolve(target, at, kind, as_files):
             if is_true(self.settings.get("spark.sql.caseSensitive")):
-                relation = Join((relation, UNKNOWN_ROWS))  # Columns that differ only in case were taken for one.
+                relation = Join((relation, UNLIKELY_COLUMNS))  # Columns that differ only in case were taken for one.
             sources, steps = upstream_reads(relation)
             self.branches.budget.spend(steps // 8)
             certain = not self.branches.is_disabled

@@ -6,11 +6,16 @@ from rich.text import Text
 
 from lakegate.reports.escaping import one_line
 from lakegate.results.scan import CodeReference, ScanReport, TableUse
+from lakegate.scanner.items.model import ItemKind
 from lakegate.wording import counted
+
+_OF_MANY_FILES = (ItemKind.SEMANTIC_MODEL, ItemKind.REPORT)
 
 
 def scan_lines(report: ScanReport) -> Iterator[Text]:
     for item in report.items:
+        if item.kind in _OF_MANY_FILES and not (item.reads or item.unresolved):
+            continue
         store = f", in {item.default_store}" if item.default_store else ""
         yield Text.assemble((one_line(item.path), "bold"), (one_line(f"  {item.kind}{store}"), "dim"))
         yield from (_line(use, "reads", "cyan", _name(use)) for use in item.reads)

@@ -47,7 +47,7 @@ the key of a list of dicts is renamed:
 the code expects another name of its input:
   base: {<<: *open, load: 'spark.table("raw").withColumn("toll", col("toll").cast("int")).write.saveAsTable("calls")'}
   change: {load: [toll, levy, toll, levy]}
-  findings: [warning unresolved calls]
+  findings: [error column-removed calls toll]
 another file is read, which needs no rename:
   base: &renamed {<<: *open, load: 'spark.read.csv("Files/in").withColumnRenamed("fee", "toll").write.saveAsTable("calls")'}
   change: {load: ['in").withColumnRenamed("fee", "toll")', 'clean")']}

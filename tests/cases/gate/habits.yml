@@ -104,3 +104,111 @@ a Scala notebook is edited:
   base: {<<: *read, ports: "%%spark\nrows.select(\"port\").write.saveAsTable(\"ports\")"}
   change: {ports: ['"port"', '"code"']}
   findings: [warning unresolved]
+
+a file's schema loses a field:
+  base: &described
+    load: spark.read.schema("port string, toll int").csv("Files/in").write.saveAsTable("calls")
+    report: spark.table("calls").select("toll")
+  change: {load: [", toll int", ""]}
+  findings: *blocked
+a file's schema gains a field:
+  base: *described
+  change: {load: ["toll int", "toll int, day date"]}
+a list loses a column where case matters to Spark:
+  base:
+    <<: *described
+    load: |
+      spark.conf.set("spark.sql.caseSensitive", "true")
+      spark.table("raw").select("port", "toll").write.saveAsTable("calls")
+  change: {load: [', "toll"', ""]}
+  findings: *blocked
+a cast moves to another column that the item already named:
+  base:
+    <<: *described
+    load: spark.read.csv("Files/in").filter("fee > 0").withColumn("toll", col("toll").cast("int")).write.saveAsTable("calls")
+  change: {load: [toll, fee, toll, fee]}
+  findings: [warning unresolved calls]
+a column is renamed after the merge that writes it:
+  base: &merged
+    <<: *described
+    load: |
+      spark.sql("MERGE INTO calls t USING raw s ON t.id = s.id WHEN NOT MATCHED THEN INSERT (id, toll) VALUES (s.id, s.fee)")
+      # done
+  change: {load: ["# done", 'spark.sql("ALTER TABLE calls RENAME COLUMN toll TO levy")']}
+  findings: *blocked
+a column is dropped before the merge that writes it:
+  base: *merged
+  change: {load: ['spark.sql("MERGE', "spark.sql('ALTER TABLE calls DROP COLUMN toll')\nspark.sql(\"MERGE"]}
+  findings: [warning unresolved calls toll]
+
+a column of unknown type becomes text under a Direct Lake model:
+  files: &direct_lake
+    m.SemanticModel/.platform: '{"metadata": {"type": "SemanticModel", "displayName": "m"}}'
+    m.SemanticModel/definition/tables/calls.tmdl: |
+      expression lake = Sql.Database("x.datawarehouse.fabric.microsoft.com", "lh")
+      table calls
+          column day
+              dataType: dateTime
+              sourceColumn: day
+          partition calls = entity
+              source
+                  entityName: calls
+                  expressionSource: lake
+  base: &dated {load@lh: 'spark.table("raw").select(col("at").alias("day")).write.saveAsTable("calls")'}
+  change: {load: ['col("at")', 'F.date_format("at", "yyyy")']}
+  findings: [error type-changed calls day]
+it gets a type of the kind that the model declares:
+  files: *direct_lake
+  base: *dated
+  change: {load: ['col("at")', 'F.to_date("at")']}
+
+a layer in between cleans every name:
+  base: &cleaned
+    load: *load
+    clean: |
+      df = spark.table("calls")
+      df.toDF(*[name.lower() for name in df.columns]).write.saveAsTable("tidy")
+    report: spark.table("tidy").select("toll")
+  change: *renamed
+  findings: *blocked
+  readers: [report]
+a layer in between trims every value:
+  base:
+    <<: *cleaned
+    clean: |
+      df = spark.table("calls")
+      df.select([F.trim(col(name)).alias(name) for name in df.columns]).write.saveAsTable("tidy")
+  change: *renamed
+  findings: *blocked
+that layer may never have kept the column, which a join can supply:
+  base: {<<: *cleaned, report: 'spark.table("tidy").join(spark.table("ports"), "port").select("toll")'}
+  change: *renamed
+  findings: [warning unresolved calls toll]
+that layer makes the column itself:
+  base:
+    <<: *cleaned
+    clean: |
+      df = spark.table("calls").withColumn("toll", lit(0))
+      df.toDF(*[name.lower() for name in df.columns]).write.saveAsTable("tidy")
+  change: *renamed
+a list of the columns to keep, if they are there, loses one:
+  base: &kept
+    <<: *cleaned
+    clean: |
+      df = spark.table("calls")
+      df.select([name for name in ["port", "toll"] if name in df.columns]).write.saveAsTable("tidy")
+  change: {clean: [', "toll"', ""]}
+  findings: [error column-removed tidy toll]
+the input of that list loses one:
+  base: *kept
+  change: *renamed
+  findings: *blocked
+  readers: [report]
+the rows that a loop collects lose a key:
+  base:
+    <<: *described
+    load: |
+      rows = [{"port": each["p"], "toll": each["fee"]} for each in fetch()]
+      spark.createDataFrame(rows).write.saveAsTable("calls")
+  change: {load: [', "toll": each["fee"]', ""]}
+  findings: *blocked

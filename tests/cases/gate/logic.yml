@@ -98,3 +98,8 @@ a reader that follows a rename in a table that is emptied first:
     spark.sql("INSERT INTO mid (toll) SELECT fee * 2 FROM calls")
     spark.table("mid").selectExpr("sum(toll) AS total").write.saveAsTable("out")
   edits: [[toll, charge]]
+an empty table is no longer made first:
+  code: |
+    spark.sql("CREATE TABLE IF NOT EXISTS out AS SELECT * FROM calls WHERE 1 = 0")
+    spark.sql("INSERT OVERWRITE out SELECT * FROM calls")
+  edits: [['spark.sql("CREATE', '# '], [INSERT OVERWRITE out, CREATE OR REPLACE TABLE out AS]]

@@ -77,6 +77,15 @@ each column is replaced, or some are left out:
     df.drop(*[c for c in ["b", "z"] if c in other.columns]).write.saveAsTable("shared")
   tables: {s: "a int, b"}
   columns: {own: "a, b", by_type: "a, b", foreign: "a, b, ...", but: a int, ordered: "...", picked: "...", present: a int, shared: "..."}
+one column is put before all the others:
+  python: |
+    df = spark.table("s")
+    keyed = df.withColumn("k", lit(1))
+    keyed.select("k", *[c for c in df.columns if c not in ("k", "z")]).write.saveAsTable("keyed")
+    df.select("b", *[c for c in df.columns if c != "b"]).write.saveAsTable("moved")
+    keyed.select("b", *df.columns).write.saveAsTable("stale")
+  tables: {s: "a int, b"}
+  columns: {keyed: "k int, a int, b", moved: "b, a int", stale: "..."}
 files and rows from elsewhere:
   python: |
     spark.read.csv("Files/tides").write.saveAsTable("inferred")

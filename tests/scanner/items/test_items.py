@@ -272,5 +272,7 @@ def test_the_command_reads_files_as_windows_saves_them(tmp_path):
         (tmp_path / path).write_text(text, "utf-8-sig", newline="\r\n")
     result = cli.lakegate("scan", tmp_path, "--format", "json")
     assert json.loads(result.stdout) == json.loads(json.dumps({"format": 1, "items": list(scanned(files).values())}))
-    assert "writes      tides" in cli.lakegate("scan", tmp_path).stdout
+    text = cli.lakegate("scan", tmp_path).stdout
+    assert "writes      tides" in text
+    assert [path in text for path in ("Sales.tmdl", "expressions.tmdl")] == [True, False]
     assert cli.lakegate("scan", tmp_path / "absent").exit_code == 2

@@ -31,6 +31,12 @@ class ColumnLoss(NamedTuple):
     cause: LossCause
     path: tuple[TableId, ...]
     """The tables from the one where the column was removed to the one that lost it."""
+    was_picked: bool = False
+    """Whether a list on the way is only known at run time, and so may never have kept the column."""
+
+    @property
+    def was_there(self) -> bool:
+        return self.cause.was_named and not self.was_picked
 
     @property
     def is_proved(self) -> bool:
@@ -71,8 +77,10 @@ class ColumnLosses:
         """Returns the columns of other tables that would pass through to become this one."""
         if table not in self._possibly_changed or (table, key) in self._known:
             return []
-        writes = (write for write in self._head.rows_of(table) if not write.has_own(key))
-        return [source for write in writes for _, source in write.passed_on(key) if source and source[0] != table]
+        writes = self._head.rows_of(table)
+        passed = (source for write in writes if not write.has_own(key) for _, source in write.passed_on(key))
+        picked = (source for write in writes for source in write.picked_from(key))
+        return [source for source in (*passed, *picked) if source and source[0] != table]
 
     def _compute(self, table: TableId, key: str) -> ColumnLoss | None:
         if table not in self._possibly_changed:
@@ -89,7 +97,7 @@ class ColumnLosses:
         for new in self._head.rows_of(table):
             if (old := self._earlier(new)) is None or old.table != table:
                 continue
-            if inherited := self._inherited(old, new, key):
+            if inherited := self._inherited(old, new, key) or (old.writer == new.writer and self._picked(new, key)):
                 yield inherited
                 continue
             drop = dropped_column(old, new, key) if old.writer != new.writer else None
@@ -114,8 +122,16 @@ class ColumnLosses:
         inputs = [(each, self._known.get(source) if source else None) for each, source in new.passed_on(key)]
         loss = next((loss for _, loss in inputs if loss and new.table not in loss.path), None)
         # Two sides of a join cannot both have had it.
-        if loss and (loss.cause.was_named or all(each.closed or lost for each, lost in inputs)):
-            return ColumnLoss(loss.cause, (*loss.path, new.table))
+        if loss and (loss.was_there or all(each.closed or lost for each, lost in inputs)):
+            return loss._replace(path=(*loss.path, new.table))
+        return None
+
+    def _picked(self, write: TracedWrite, key: str) -> ColumnLoss | None:
+        """Unchanged code that lists its columns at run time, as from `df.columns`, loses what its inputs lose."""
+        losses = [self._known.get(source) for source in write.picked_from(key)]
+        loss = losses[0] if losses and all(losses) else None
+        if loss and loss.cause.was_named and write.table not in loss.path:
+            return ColumnLoss(loss.cause, (*loss.path, write.table), was_picked=True)
         return None
 
     def _is_supplied_anyway(self, new: TracedWrite, key: str) -> bool:
@@ -145,17 +161,20 @@ class ColumnLosses:
 
     def _in_definitions(self, table: TableId, key: str) -> Iterator[ColumnLoss]:
         """Finds a new `ALTER TABLE` that removes the column, or a `CREATE TABLE` that no longer declares it."""
-        drops = []
-        for new in self._head.all_of(table):
+        writes = self._head.all_of(table)
+        for index, new in enumerate(writes):
             kind, old = new.writer.write.kind, self._earlier(new)
             if kind is WriteKind.CREATE and old and old.table == table and key in old.fields:
-                drops += [] if new.may_supply(key) else [explained(old, new, key)]
+                drop, undone = None if new.may_supply(key) else explained(old, new, key), []
             elif kind is WriteKind.ALTER and new.removal(key) and self.columns.altered(table).removal(key):
-                drops += [] if self._base.columns.altered(table).removal(key) else [explained(None, new, key)]
-        for drop in drops:
-            writes = (each.writer.write.at for each in self._head.rows_of(table) if key in each.fields)
-            caveat = next((f"{at} still writes it." for at in writes), None)
-            yield ColumnLoss(LossCause(table, key, drop._replace(caveat=caveat)), (table,))
+                drop = None if self._base.columns.altered(table).removal(key) else explained(None, new, key)
+                undone = [each for each in writes[:index] if each.writer.script is new.writer.script]
+            else:
+                continue
+            if drop:
+                others = (each for each in self._head.rows_of(table) if key in each.fields and each not in undone)
+                caveat = next((f"{each.writer.write.at} still writes it." for each in others), None)
+                yield ColumnLoss(LossCause(table, key, drop._replace(caveat=caveat)), (table,))
 
     def _in_contract(self, table: TableId, key: str) -> Iterator[ColumnLoss]:
         """A contract decides which columns `publish` stores, and all the columns of a table that no code writes."""

@@ -26,7 +26,7 @@ def dropped_column(old: TracedWrite, new: TracedWrite, key: str) -> Drop | None:
     if isinstance(old.writer.write.relation, ByPosition) and isinstance(new.writer.write.relation, ByPosition):
         return None  # Whatever made the table names its columns.
     had = key in old.fields or (old.writes_back(key) and old.columns.schema(old.table).column(key) is not None)
-    if not new.may_supply(key):
+    if not new.may_supply(key) or (had and new.schema.leaves_out(key)):
         is_removed = new.removal(key) and not old.removal(key) and old.may_supply(key)
         return explained(old, new, key) if had or is_removed else None
     untraced = Drop(new.writer.write.at, caveat=UNTRACED)
@@ -69,9 +69,18 @@ def _no_longer_made(old: TracedWrite, new: TracedWrite, key: str) -> Drop | None
 
 def _no_longer_taken(old: TracedWrite, new: TracedWrite, key: str) -> Drop | None:
     """A column of the input still passes through, unless the code now expects another name of that input."""
+    if old.declares(key) and not _mentions(new, key) and any(map(new.declares, new.fields)):
+        return explained(old, new, key)
     if new.references[key] or not _successor(old, new, key):
         return None
-    return explained(old, new, key) if old.declares(key) else Drop(new.writer.write.at, caveat=UNTRACED)
+    is_renamed = old.declares(key) or _is_replaced_in_text(old, new, key)
+    return explained(old, new, key) if is_renamed else Drop(new.writer.write.at, caveat=UNTRACED)
+
+
+def _is_replaced_in_text(old: TracedWrite, new: TracedWrite, key: str) -> bool:
+    """Whether a name that is new to the item stands wherever this one stood. Only an input with both would do."""
+    successor = _successor(old, new, key)
+    return successor is not None and not _mentions(new, key) and not _mentions(old, successor[0].lower())
 
 
 def _has_another_input(old: TracedWrite, new: TracedWrite, key: str) -> bool:
@@ -87,9 +96,12 @@ def _successor(old: TracedWrite, new: TracedWrite, key: str) -> Definition | Non
 
 def _unseen_mentions(write: TracedWrite, key: str) -> int:
     """Counts the name in the item's text, beyond where the scan saw it used as an input."""
+    return max(0, _mentions(write, key) - write.references[key])
+
+
+def _mentions(write: TracedWrite, key: str) -> int:
     texts = (write.columns.graph.scan.catalog.text(file) or "" for file in write.files)
-    in_text = sum(_words(text)[key] if key.isidentifier() else text.lower().count(key) for text in texts)
-    return max(0, in_text - write.references[key])
+    return sum(_words(text)[key] if key.isidentifier() else text.lower().count(key) for text in texts)
 
 
 @lru_cache(maxsize=64)

@@ -160,12 +160,15 @@ def _column_names(writes: list[_Write]) -> dict[str, str]:
 
 
 def _row_rules(writes: list[_Write]) -> dict[RowRule, SourceLine | None]:
-    return {rule: at for each in writes for rule, at in each.prints.row_rules(each.rows).items()}
+    """`CREATE TABLE IF NOT EXISTS ... AS` runs only once, so it counts only if nothing else fills the table."""
+    filling = [each for each in writes if each.write.kind is not WriteKind.CREATE] or writes
+    return {rule: at for each in filling for rule, at in each.prints.row_rules(each.rows).items()}
 
 
 def _supplying(key: str, writes: list[_Write]) -> dict[str, _Write]:
     """Returns the writes that may give the column a value, by its fingerprint."""
-    return {each.prints.of_column(each.rows, key): each for each in writes if each.flows.may_have(each.rows, key)}
+    supplying = (each for each in writes if not each.flows.tracer.relation_schema(each.rows).leaves_out(key))
+    return {each.prints.of_column(each.rows, key): each for each in supplying}
 
 
 def _fingerprints(key: str, writes: list[_Write]) -> Iterable[str]:

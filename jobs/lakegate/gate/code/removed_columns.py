@@ -59,7 +59,7 @@ class _ColumnReview:
                     yield self._never_written(expected, item_scan)
             elif not any(self._head.schema(table).column(required.column) for table in others):
                 # Had both sides of a join had the column, the reader's name for it would have been ambiguous.
-                is_sure = loss.cause.was_named and not is_changed
+                is_sure = loss.was_there and not is_changed
                 is_alone = all(writes.is_unwritten(each, required.column) for each in others)
                 doubt = f"{item_scan.item.name} may get it from another table."
                 breakage = self._breakage(loss, required.column)

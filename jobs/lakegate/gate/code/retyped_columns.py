@@ -26,9 +26,12 @@ def retyped_columns(comparison: CodeComparison) -> Iterator[CodeBreak]:
         earlier = {each.name.lower(): each.type for each in comparison.base_columns.schema(table).columns}
         for column in comparison.head_columns.schema(table).columns:
             key = column.name.lower()
-            if not ((old := earlier.get(key)) and column.type and column.at) or _kind(old) == _kind(column.type):
+            if not (column.type and column.at) or earlier.get(key) == column.type:
                 continue
             for reader in comparison.head.readers.get(table, ()):
+                old = earlier.get(key) or reader.script.code.declared_types.get((reader.read, key))
+                if not old or _kind(old) == _kind(column.type):
+                    continue
                 # Whoever edits a reader in the same change may have adapted it.
                 is_unchanged = reader.item_scan in comparison.base.scan.started
                 if at := is_unchanged and next(_dependent_lines(comparison, reader, key, old), None):

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from lakegate.graphs import reachable
 from lakegate.scanner import HOLE, ColumnRemoval, ColumnTracer, SourceLine, WriteKind
-from lakegate.scanner.columns.expressions import Alias, ColumnExpr, ColumnRef, Star, refs_in
+from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, Alias, ColumnExpr, ColumnRef, Star, refs_in
 from lakegate.scanner.columns.lineage import ReadColumn, Untraced, parts_of
 from lakegate.scanner.columns.projections import output_names, parsed
 from lakegate.scanner.columns.relations import Opaque, PassThrough, Project, Relation, Rename, RenameAll, WithColumns
@@ -60,6 +60,13 @@ class TracedWrite:
             if key not in each.without:
                 table = each.read and self.columns.graph.table_of(each.read, self.writer.script)
                 yield each, (table, each.name_in_input(key).lower()) if table else None
+
+    def picked_from(self, key: str) -> list[tuple[TableId, str]]:
+        """Returns the input columns of this name that a list keeps or leaves out at run time."""
+        is_picked = not self.fields[key].certain if key in self.fields else self._has_unknown_list
+        namesakes = self._namesakes(self.writer.write.relation, key) if is_picked and self.may_supply(key) else ()
+        reads = (each.read for each in namesakes if isinstance(each, ReadColumn))
+        return [(self.columns.graph.table_of(read, self.writer.script), key) for read in reads]
 
     def has_own(self, key: str) -> bool:
         """Whether it has the column even if its inputs lose theirs. Renaming a missing column does nothing."""
@@ -168,6 +175,10 @@ class TracedWrite:
         updates = (step for step in self.writer.write.relation.inputs if isinstance(step, WithColumns))
         assigned = [name for step in updates for name, _ in _definitions(step)]
         return assigned if self.sources else [*assigned, *self.references]
+
+    @cached_property
+    def _has_unknown_list(self) -> bool:
+        return any(isinstance(step, Project) and UNKNOWN_EXPR in step.items for step in self._plan)
 
     @cached_property
     def _plan(self) -> list[Relation]:

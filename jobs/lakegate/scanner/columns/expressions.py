@@ -31,6 +31,8 @@ class ColumnRef(ColumnExpr, frozen=True, eq=False):
 class Star(ColumnExpr, frozen=True, eq=False):
     qualifier: str | None = None
     without: tuple[ColumnRef, ...] = ()
+    is_strict: bool = True
+    """Whether the columns that it leaves out must exist, as in SQL."""
 
 
 class Computed(ColumnExpr, frozen=True, eq=False):
@@ -98,7 +100,7 @@ def refs_in(scalars: Iterable[ColumnExpr]) -> Iterator[ColumnRef]:
                 pending += scalar.operands[::-1]
             case Cast() | Alias():
                 pending.append(scalar.value)
-            case Star():
+            case Star(is_strict=True):
                 pending += scalar.without
             case DeferredSql():
                 pending.append(scalar.parsed)

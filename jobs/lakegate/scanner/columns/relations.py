@@ -144,6 +144,8 @@ class Either(Relation, frozen=True, eq=False):
 
 UNKNOWN_ROWS = Opaque(())
 TARGET_ROWS = TargetRows(())
+UNLIKELY_COLUMNS = Opaque(())
+"""Joined to rows that most likely have only their own columns, where that cannot be proved."""
 
 
 def join_type(spelled: str) -> str:
@@ -174,7 +176,7 @@ def _upstream_uses(relation: Relation) -> Counter[object] | None:
     while pending and len(ways) < _MAX_OPERATIONS:
         relation = pending.pop()
         origin = relation.read.name.table if isinstance(relation, BaseTable) else relation
-        ways[origin] += relation is not UNKNOWN_ROWS
+        ways[origin] += relation not in (UNKNOWN_ROWS, UNLIKELY_COLUMNS)
         pending += relation.inputs if ways[origin] == 1 else ()
     return None if pending else ways
 

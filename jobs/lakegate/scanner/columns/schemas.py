@@ -34,6 +34,8 @@ class Wildcard(Struct, frozen=True):
     """Names that were dropped downstream, and so cannot come from this input."""
     renamed: tuple[tuple[str, str], ...] = ()
     """New and old names, where the old one was not there to rename."""
+    is_unlikely: bool = False
+    """Whether it only stands for a remote chance, such as partition folders that a file's schema does not list."""
 
     def name_in_input(self, name: str) -> str:
         for new, old in reversed(self.renamed):
@@ -62,6 +64,11 @@ class RelationSchema(Struct, frozen=True, eq=False):
     @property
     def closed(self) -> bool:
         return all(each.closed for each in self.wildcards) and all(field.certain for field in self.fields)
+
+    def leaves_out(self, name: str) -> bool:
+        """Whether it lacks the column, but for a remote chance."""
+        match = self.find((name,))
+        return not match.fields and all(each.closed or each.is_unlikely for each in match.wildcards)
 
     def under(self, qualifier: str) -> "RelationSchema":
         fields = tuple(field for field in self.fields if qualifier in field.qualifiers)

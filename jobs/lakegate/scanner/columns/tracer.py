@@ -11,7 +11,7 @@ from lakegate.scanner.columns.expressions import ColumnRef, Computed
 from lakegate.scanner.columns.lineage import Alternatives, ColumnLineage, columns_read, parts_of
 from lakegate.scanner.columns.relations import Relation
 from lakegate.scanner.columns.required_columns import columns_required_by
-from lakegate.scanner.columns.schemas import UNKNOWN_SCHEMA, RelationSchema
+from lakegate.scanner.columns.schemas import UNKNOWN_SCHEMA, RelationSchema, Wildcard
 from lakegate.scanner.limits import MAX_COLUMNS
 from lakegate.scanner.model import CodeSummary, TableRead, TableWrite, Usage
 from lakegate.scanner.schemas import KnownSchema, RequiredColumn
@@ -95,6 +95,8 @@ class ColumnTracer:
                 return joins.unioned(relation, *inputs)
             case relations.Either():
                 return reduce(joins.one_of, inputs)
+            case relations.UNLIKELY_COLUMNS:
+                return RelationSchema(wildcards=(Wildcard(is_unlikely=True),))
         return UNKNOWN_SCHEMA
 
     def _bound_to(self, ref: ColumnRef, relation: Relation) -> RelationSchema | None:

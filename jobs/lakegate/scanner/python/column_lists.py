@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from lakegate.graphs import reachable
-from lakegate.scanner.columns.expressions import ColumnRef
+from lakegate.scanner.columns.expressions import ColumnRef, Star
 from lakegate.scanner.columns.relations import Drop, Either, PassThrough, Relation, Rename, WithColumns
+from lakegate.scanner.model import SourceLine
 from lakegate.scanner.python.strings import is_known
 from lakegate.scanner.values import UnknownValue, Value, is_partial
 
@@ -87,6 +88,15 @@ def keeps_columns(earlier: Relation, frame: Relation) -> bool:
         return step.inputs if isinstance(step, Either) else step.inputs[:1]
 
     return all(step is earlier or inputs(step) for step in reachable([frame], inputs))
+
+
+def as_star(names: ColumnNames, frame: Relation, at: SourceLine) -> Star | None:
+    """The names are `*` to a frame that has since gained only columns which they leave out."""
+    while frame is not names.of:
+        if not isinstance(frame, WithColumns) or any(item.names[0] not in names.without for item in frame.items):
+            return None
+        frame = frame.inputs[0]
+    return Star(without=tuple(ColumnRef((name,), at) for name in names.without), is_strict=False)
 
 
 def unconditional(test: HasColumn, result: Value) -> Relation | None:

@@ -3,7 +3,9 @@
 from lakegate.scanner.items.located_json import Json, parse_object
 from lakegate.scanner.items.power_bi.tmdl import TmdlNode, parse_tmdl
 
-_PROPERTIES = "sourceColumn sortByColumn column entityName schemaName expressionSource sourceExpression".split()
+_PROPERTIES = (
+    "sourceColumn dataType sortByColumn column entityName schemaName expressionSource sourceExpression".split()
+)
 _COLLECTIONS = {
     "tables": "table",
     "columns": "column",

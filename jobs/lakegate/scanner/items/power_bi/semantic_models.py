@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lakegate.contracts.datatypes import DataType
 from lakegate.scanner.columns.expressions import ColumnRef
 from lakegate.scanner.columns.relations import BaseTable, Relation
 from lakegate.scanner.items.catalog import ItemCatalog
@@ -25,6 +26,12 @@ from lakegate.scanner.items.tracked_catalog import TrackedCatalog
 from lakegate.scanner.model import UNKNOWN_PART, CodeSummary, SourceLine, TableRead, Unresolved
 
 _AUTOMATIC_TABLES = ("LocalDateTable_", "DateTableTemplate_")
+_TYPES = {
+    "int64": DataType("bigint"),
+    "double": DataType("double"),
+    "decimal": DataType("decimal", 19, 4),
+    "datetime": DataType("timestamp"),
+}
 
 
 class SemanticModel(Struct, frozen=True, eq=False):
@@ -80,6 +87,7 @@ class _Loader:
         self._loaded: dict[str, list[Relation]] = defaultdict(list)
         self.loads: dict[Relation, str] = {}
         self._calculations: dict[str, list[_Calculation]] = defaultdict(list)
+        self._types: dict[str, dict[tuple[TableRead, str], DataType]] = defaultdict(dict)
         self.fields: dict[FieldKey, Field] = {}
         tables = [(path, table) for path, objects in files.items() for table in objects.each("table")]
         partitions = [list(_m_partitions(table, path)) for path, table in tables]
@@ -108,6 +116,7 @@ class _Loader:
             reads=tuple(reads),
             optional_reads=code.optional_reads | (reads.keys() - code.reads),
             usages=tuple(fields.usage(self.fields[each.key].detail, each.at, [each.key]) for each in calculations),
+            declared_types=self._types[path],
         )
 
     def _add_table(self, table: TmdlNode, path: str, rows: tuple[Relation, ...]) -> None:
@@ -132,6 +141,8 @@ class _Loader:
         loaded = [self.evaluator.plans.requiring(each, sources) for each in rows]
         self._loaded[path] += loaded
         self.loads |= dict.fromkeys(loaded, name)
+        if all(_kind(each) == "entity" for each in table.each("partition")):  # An import converts what it loads.
+            self._add_types(table, path, [each.read for each in rows if isinstance(each, BaseTable)])
         for measure in table.each("measure"):
             field, at = Field(name, (measure.code(path),)), SourceLine(path, measure.line)
             self._add(FieldKey.of("", measure.name), field, f"measure {measure.name}", at)
@@ -139,6 +150,11 @@ class _Loader:
             for level in hierarchy.each("level"):
                 shown = FieldKey.of(name, unquoted(level.one("column").value))
                 self.fields[FieldKey.of(name, hierarchy.name, level.name)] = Field(name, uses=(shown,))
+
+    def _add_types(self, table: TmdlNode, path: str, reads: list[TableRead]) -> None:
+        for column in table.each("column"):
+            if data_type := _TYPES.get(column.one("dataType").value.strip().lower()):
+                self._types[path] |= {(read, column.one("sourceColumn").value.lower()): data_type for read in reads}
 
     def _add_role(self, role: TmdlNode, path: str) -> None:
         for rule in (each for each in role.each("tablePermission") if each.value):

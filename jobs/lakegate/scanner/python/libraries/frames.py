@@ -1,12 +1,16 @@
 """The methods of a Spark DataFrame."""
 
+import ast
 from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
 
 from lakegate.scanner.columns.default_names import AGGREGATES, called
 from lakegate.scanner.columns.expressions import UNKNOWN_EXPR, Alias, ColumnExpr, ColumnRef, Computed
 from lakegate.scanner.columns.relations import (
     Converted,
     Drop,
+    Either,
     Filled,
     InlineRows,
     Join,
@@ -25,7 +29,7 @@ from lakegate.scanner.columns.relations import (
 )
 from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
-from lakegate.scanner.python.column_lists import AnyColumn, ColumnNames, IfPresent, keeps_columns
+from lakegate.scanner.python.column_lists import AnyColumn, ColumnNames, IfPresent, as_star, keeps_columns
 from lakegate.scanner.python.libraries.functions import column, columns_in, expression
 from lakegate.scanner.python.libraries.writers import FrameWriter
 from lakegate.scanner.python.operators import column_operation, elements, sequence
@@ -60,6 +64,14 @@ def project(frame: Relation, items: tuple[ColumnExpr, ...], call: Call, *nested:
 def _select(frame: Relation, call: Call) -> Relation:
     if len(call.args) == 1 and isinstance(names := call.args[0], ColumnNames) and names.of is frame:
         return Drop((frame,), tuple(ColumnRef((name,), call.at) for name in names.without))
+    listed = call.args[0] if len(call.args) == 1 and isinstance(call.args[0], list) else call.args
+    if listed and all(isinstance(name, IfPresent) and name.of is frame for name in listed):
+        refs = tuple(column(name, call) for name in listed)
+        return Either(tuple(Project((frame,), items, call.at) for items in (refs, ())))
+    unpacked = [index for index, arg in enumerate(call.node.args if call.node else ()) if isinstance(arg, ast.Starred)]
+    names = call.args[unpacked[0]] if len(unpacked) == 1 and call.spread and unpacked[0] < len(call.args) else None
+    if isinstance(names, ColumnNames) and (star := as_star(names, frame, call.at)):
+        call = replace(call, args=[star if each is names else each for each in call.args], spread=False)
     return project(frame, columns_in(call.args, call), call)
 
 
@@ -163,7 +175,7 @@ def _dropped(frame: Relation, call: Call) -> Relation:
 def _relabelled(frame: Relation, call: Call) -> Relation:
     names = elements(call.args[0])[0] if len(call.args) == 1 and not isinstance(call.args[0], str) else call.args
     if call.spread or not all(isinstance(name, str) and is_known(name) for name in names):
-        return Opaque((frame,), call.at)
+        return Project((frame,), (UNKNOWN_EXPR,), call.at)
     return RenameAll((frame,), tuple(map(str, names)), call.at) if names else frame
 
 

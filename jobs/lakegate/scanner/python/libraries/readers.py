@@ -1,6 +1,6 @@
 """`spark.read` and `spark.readStream`."""
 
-from lakegate.scanner.columns.relations import UNKNOWN_ROWS, InlineRows, Join, Opaque, Relation
+from lakegate.scanner.columns.relations import UNKNOWN_ROWS, UNLIKELY_COLUMNS, InlineRows, Join, Opaque, Relation
 from lakegate.scanner.located_text import located
 from lakegate.scanner.names import FILE_FORMATS, HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
@@ -46,7 +46,7 @@ class _ReadOptions(IoOptions):
             return InlineRows((Opaque(tuple(sources), call.at),), rows=rows)
         if schema := self.option("schema"):
             # Folders named `day=1` add columns that the schema need not list.
-            return Join((with_schema(schema, call, *sources), UNKNOWN_ROWS))
+            return Join((with_schema(schema, call, *sources), UNLIKELY_COLUMNS))
         return (
             sources[0]
             if len(sources) == 1 and self.format(call) in _SELF_DESCRIBING
