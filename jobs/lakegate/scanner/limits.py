@@ -34,6 +34,10 @@ class LimitReached(Exception):
     """The message is the reason to report."""
 
 
+def reason_for(error: LimitReached | RecursionError) -> str:
+    return str(error) if isinstance(error, LimitReached) else "this is nested too deeply to follow"
+
+
 class Budget:
     def __init__(self) -> None:
         self._left = self._granted = 0

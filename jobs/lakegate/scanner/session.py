@@ -20,7 +20,7 @@ from lakegate.scanner.columns.relations import (
     upstream_reads,
 )
 from lakegate.scanner.columns.tracer import ColumnTracer
-from lakegate.scanner.limits import LimitReached
+from lakegate.scanner.limits import LimitReached, reason_for
 from lakegate.scanner.model import (
     DEFAULT_SCHEMA,
     UNKNOWN_PART,
@@ -184,7 +184,7 @@ class ScanSession:
         self._unresolved[Unresolved(at, reason, may_write)] = None
 
     def record_limit(self, at: SourceLine, error: LimitReached | RecursionError) -> None:
-        self.unresolved(at, str(error) if isinstance(error, LimitReached) else "this is nested too deeply to follow")
+        self.unresolved(at, reason_for(error))
 
     def code(self) -> CodeSummary:
         return CodeSummary(

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from lakegate.scanner.limits import MAX_JSON_NESTING
+from lakegate.scanner.model import SourceLine, Unresolved
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"(\s*+:)?|[{}]', re.DOTALL)
 
@@ -15,6 +16,10 @@ class UnreadableItem(Exception):
 
     def __init__(self, reason: str, line: int = 1) -> None:
         self.reason, self.line = reason, line
+
+    def site_in(self, path: str) -> Unresolved:
+        """Returns it as a site in a file that cannot write a table."""
+        return Unresolved(SourceLine(path, self.line), self.reason, may_write=False)
 
 
 class Json(dict[str, Any]):

@@ -6,7 +6,7 @@ from lakegate.scanner.items.catalog import ItemCatalog
 from lakegate.scanner.items.files import file_name, parent
 from lakegate.scanner.items.located_json import Json, UnreadableItem, parse_object
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
-from lakegate.scanner.model import UNKNOWN, Arguments, SourceLine, Unresolved
+from lakegate.scanner.model import UNKNOWN, Arguments, Unresolved
 from lakegate.scanner.python.libraries.configuration import referenced_variable
 from lakegate.scanner.session import ScanSession
 
@@ -23,7 +23,7 @@ def library_values(tracked: TrackedCatalog, name: str, near: str, unresolved: Si
             files[path] = tracked.parse(parse_object, tracked.text(path))
         except UnreadableItem as error:
             if unresolved is not None:
-                unresolved[Unresolved(SourceLine(path, error.line), error.reason, may_write=False)] = None
+                unresolved[error.site_in(path)] = None
             return None
     value_sets = (files[path] for path in files if file_name(parent(path)) == "valuesets")
     overrides = [override for each in value_sets for override in each.each("variableOverrides")]

@@ -6,7 +6,7 @@ from lakegate.graphs import reachable
 from lakegate.scanner.columns.expressions import ColumnRef, Star
 from lakegate.scanner.columns.relations import Drop, Either, PassThrough, Relation, Rename, WithColumns
 from lakegate.scanner.model import SourceLine
-from lakegate.scanner.python.strings import is_known
+from lakegate.scanner.python.strings import is_known_text
 from lakegate.scanner.values import UnknownValue, Value, is_partial
 
 
@@ -49,14 +49,14 @@ class IfPresent(str):
 
 
 def has_column(name: Value, names: Value) -> HasColumn | None:
-    is_test = isinstance(names, ColumnNames) and not names.without and isinstance(name, str) and is_known(name)
+    is_test = isinstance(names, ColumnNames) and not names.without and is_known_text(name)
     return HasColumn(about_columns=True, of=names.of, name=name) if is_test else None
 
 
 def is_none_of(column: Value, names: Value) -> IsNoneOf | None:
     if not (isinstance(column, AnyColumn) and isinstance(names, list | tuple)) or is_partial(names):
         return None
-    are_known = all(isinstance(name, str) and is_known(name) for name in names)
+    are_known = all(map(is_known_text, names))
     return IsNoneOf(about_columns=True, column=column, names=tuple(names)) if are_known else None
 
 

@@ -19,7 +19,7 @@ from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import LibraryModel
 from lakegate.scanner.python.column_lists import AnyColumn, ColumnNames, has_column, is_none_of
 from lakegate.scanner.python.objects import Class, Function, Instance
-from lakegate.scanner.python.strings import is_known, joined, percent_formatted, text_of
+from lakegate.scanner.python.strings import is_known, is_known_text, joined, percent_formatted, text_of
 from lakegate.scanner.values import (
     SIMPLE,
     UNKNOWN_VALUE,
@@ -167,7 +167,7 @@ def _equal(left: Value, right: Value) -> bool | None:
 
 def _contains(container: Value, item: Value) -> bool | None:
     if isinstance(container, str):
-        return item in container if is_known(container) and isinstance(item, str) and is_known(item) else None
+        return item in container if is_known(container) and is_known_text(item) else None
     if not isinstance(container, list | tuple | dict) or is_partial(container):
         return None
     if isinstance(container, dict) and is_known(item):
@@ -268,7 +268,7 @@ def elements(value: Value) -> tuple[Sequence[Value], bool]:
         return list(value.members), True
     if isinstance(value, Instance) and value.of and value.of.fields:
         return [value.attributes.get(name, UNKNOWN_VALUE) for name in value.of.fields], True
-    if isinstance(value, str) and is_known(value) and len(value) <= MAX_ITEMS:
+    if is_known_text(value) and len(value) <= MAX_ITEMS:
         return list(value), True
     if isinstance(value, AnyColumn | ColumnNames):
         return [value.any_one() if isinstance(value, ColumnNames) else value], False
@@ -303,7 +303,7 @@ def item_of(branches: BranchState, container: Value, key: Value, default: Value 
     if isinstance(container, list | tuple) and (is_partial(container) or isinstance(key, _UNKNOWN)):
         branches.budget.spend(len(container) // 8)
         return either(container) if container else UNKNOWN_VALUE
-    if isinstance(container, list | tuple) or (isinstance(container, str) and is_known(container)):
+    if isinstance(container, list | tuple) or is_known_text(container):
         with suppress(TypeError, ValueError, IndexError):
             found = container[key]
             return sequence(branches, found) if isinstance(key, slice) and isinstance(found, list) else found

@@ -35,6 +35,10 @@ def is_known(value: Value) -> bool:
     return isinstance(value, SIMPLE) and not (isinstance(value, str) and HOLE in value)
 
 
+def is_known_text(value: Value) -> bool:
+    return isinstance(value, str) and HOLE not in value
+
+
 def text_of(value: Value, spec: str = "", conversion: str | None = None) -> Value:
     """Formats a value as an f-string would. The result is a string, or one of several."""
     if isinstance(value, str) and not spec and conversion in (None, "s"):

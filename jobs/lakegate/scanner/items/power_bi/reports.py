@@ -12,7 +12,7 @@ from lakegate.scanner.items.power_bi.fields import Field, FieldKey, ModelFields,
 from lakegate.scanner.items.power_bi.report_files import ReportContents
 from lakegate.scanner.items.power_bi.semantic_models import load_model
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
-from lakegate.scanner.model import CodeSummary, SourceLine, Unresolved
+from lakegate.scanner.model import CodeSummary, SourceLine
 from lakegate.scanner.names import shown
 
 _SETTING = re.compile(r'(?:^|;)\s*+([\w ]++)=\s*+(?:"([^"]*+)"|([^;]*+))')
@@ -60,7 +60,7 @@ def _load_report(tracked: TrackedCatalog, folder: ItemFolder) -> ReportContents:
             if file_name(path) in REPORT_FILES and "/staticresources/" not in f"/{path.lower()}":
                 files[path] = tracked.parse(parse_object, tracked.text(path))
         except UnreadableItem as error:
-            sites.append(Unresolved(SourceLine(path, error.line), error.reason, may_write=False))
+            sites.append(error.site_in(path))
     contents = ReportContents(files)
     contents.unresolved += sites
     return contents

@@ -23,7 +23,7 @@ from lakegate.scanner.items.power_query.parser import parse_expression
 from lakegate.scanner.items.power_query.syntax import Node
 from lakegate.scanner.items.power_query.values import Location
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
-from lakegate.scanner.model import UNKNOWN_PART, CodeSummary, SourceLine, TableRead, Unresolved
+from lakegate.scanner.model import UNKNOWN_PART, CodeSummary, SourceLine, TableRead
 
 _AUTOMATIC_TABLES = ("LocalDateTable_", "DateTableTemplate_")
 _TYPES = {
@@ -65,7 +65,7 @@ def load_model(tracked: TrackedCatalog, folder: ItemFolder) -> SemanticModel:
             files[path] = tracked.parse(parse_model_file, path, tracked.text(path))
         except UnreadableItem as error:
             files[path] = TmdlNode("model", 1)
-            sites.append(Unresolved(SourceLine(path, error.line), error.reason, may_write=False))
+            sites.append(error.site_in(path))
     loader = _Loader(files, tracked, folder)
     fields, plans = ModelFields(loader.fields), loader.evaluator.plans
     code = {path: loader.summary(path, fields) for path in files}

@@ -28,7 +28,7 @@ from lakegate.scanner.items.power_query.values import (
 )
 from lakegate.scanner.items.tracked_catalog import TrackedCatalog
 from lakegate.scanner.items.variable_libraries import variable_at
-from lakegate.scanner.limits import MAX_EVALUATION_DEPTH, LimitReached
+from lakegate.scanner.limits import MAX_EVALUATION_DEPTH, LimitReached, reason_for
 from lakegate.scanner.model import SourceLine, TableRead, TableRef
 from lakegate.scanner.names import HOLE, shown
 from lakegate.scanner.python.interpreter import whole_file
@@ -83,8 +83,7 @@ class Evaluator:
         try:
             return self._evaluate(node, queries or self._queries)
         except (LimitReached, RecursionError) as error:
-            reason = str(error) if isinstance(error, LimitReached) else "this is nested too deeply to follow"
-            self.plans.report(node.at, reason)
+            self.plans.report(node.at, reason_for(error))
             return UNREADABLE
         finally:
             self.row, self._tolerates_errors = outer

@@ -11,7 +11,7 @@ from lakegate.scanner.python.libraries.functions import column, columns_in
 from lakegate.scanner.python.libraries.spark import SPARK
 from lakegate.scanner.python.libraries.writers import FrameWriter
 from lakegate.scanner.python.objects import Method
-from lakegate.scanner.python.strings import is_known
+from lakegate.scanner.python.strings import is_known_text
 from lakegate.scanner.values import CollectedRows, UnknownValue, Value, derived
 
 _NOT_COLUMNS = frozenset({"rdd", "stat", "isStreaming", "is_cached", "storageLevel", "plot", "shape", "empty"})
@@ -51,7 +51,7 @@ def row_item(rows: CollectedRows, key: Value, call: Call) -> Value:
     """Taking a field from a collected row needs the column."""
     if rows.is_list:
         return replace(rows, is_list=isinstance(key, slice))
-    if isinstance(key, str) and is_known(key) and not key.startswith("_") and key != "Index":
+    if is_known_text(key) and not key.startswith("_") and key != "Index":
         call.session.step(PassThrough(rows.sources, (ColumnRef((str(key),), call.at),)))
     return derived([rows])
 

@@ -33,7 +33,7 @@ from lakegate.scanner.python.column_lists import AnyColumn, ColumnNames, IfPrese
 from lakegate.scanner.python.libraries.functions import column, columns_in, expression
 from lakegate.scanner.python.libraries.writers import FrameWriter
 from lakegate.scanner.python.operators import column_operation, elements, sequence
-from lakegate.scanner.python.strings import is_known
+from lakegate.scanner.python.strings import is_known, is_known_text
 from lakegate.scanner.values import UNKNOWN_VALUE, CollectedRows, UnknownValue, Value, as_relation, derived, is_partial
 
 _KEEP_COLUMNS = "cache persist unpersist coalesce checkpoint localCheckpoint hint withWatermark observe withMetadata"
@@ -61,10 +61,14 @@ def project(frame: Relation, items: tuple[ColumnExpr, ...], call: Call, *nested:
     return call.session.step(Project((frame, *nested), items, call.at))
 
 
+def _listed(call: Call) -> list[Value]:
+    return call.args[0] if len(call.args) == 1 and isinstance(call.args[0], list) else call.args
+
+
 def _select(frame: Relation, call: Call) -> Relation:
+    listed = _listed(call)
     if len(call.args) == 1 and isinstance(names := call.args[0], ColumnNames) and names.of is frame:
         return Drop((frame,), tuple(ColumnRef((name,), call.at) for name in names.without))
-    listed = call.args[0] if len(call.args) == 1 and isinstance(call.args[0], list) else call.args
     if listed and all(isinstance(name, IfPresent) and name.of is frame for name in listed):
         refs = tuple(column(name, call) for name in listed)
         return Either(tuple(Project((frame,), items, call.at) for items in (refs, ())))
@@ -76,7 +80,7 @@ def _select(frame: Relation, call: Call) -> Relation:
 
 
 def _select_expr(frame: Relation, call: Call) -> Relation:
-    texts, is_complete = elements(call.args[0] if len(call.args) == 1 and isinstance(call.args[0], list) else call.args)
+    texts, is_complete = elements(_listed(call))
     parsed = [expression(text, call) for text in texts] if is_complete and not call.spread else [(UNKNOWN_EXPR, ())]
     return project(frame, tuple(item for item, _ in parsed), call, *(rows for _, nested in parsed for rows in nested))
 
@@ -109,9 +113,7 @@ def _choosing(frame: Relation, scalars: tuple[ColumnExpr, ...], effect: RowEffec
 def _whole_names(values: Sequence[Value], call: Call) -> tuple[ColumnExpr, ...]:
     """Makes column references for the methods that take a string as one name, even if it has dots."""
     return tuple(
-        ColumnRef((str(value),), call.line_of(value))
-        if isinstance(value, str) and is_known(value)
-        else column(value, call)
+        ColumnRef((str(value),), call.line_of(value)) if is_known_text(value) else column(value, call)
         for value in values
     )
 
@@ -154,7 +156,7 @@ def _pairs(mapping: Value) -> list[tuple[str, Value]]:
 def _renamed(frame: Relation, call: Call) -> Relation:
     is_one = call.name == "withColumnRenamed"
     pairs = [(call.text(0, "existing"), call.arg(1, "new"))] if is_one else _pairs(call.arg(0, "colsMap"))
-    if not all(isinstance(name, str) and is_known(name) for pair in pairs for name in pair):
+    if not all(is_known_text(name) for pair in pairs for name in pair):
         return Opaque((frame,), call.at)
     new_names = {new.lower() for old, new in pairs if old.lower() != new.lower()}
     if len(pairs) > 1 and any(old.lower() in new_names for old, _ in pairs):
@@ -174,7 +176,7 @@ def _dropped(frame: Relation, call: Call) -> Relation:
 
 def _relabelled(frame: Relation, call: Call) -> Relation:
     names = elements(call.args[0])[0] if len(call.args) == 1 and not isinstance(call.args[0], str) else call.args
-    if call.spread or not all(isinstance(name, str) and is_known(name) for name in names):
+    if call.spread or not all(map(is_known_text, names)):
         return Project((frame,), (UNKNOWN_EXPR,), call.at)
     return RenameAll((frame,), tuple(map(str, names)), call.at) if names else frame
 
@@ -183,9 +185,9 @@ def _joined(frame: Relation, call: Call) -> Relation:
     sides = frame, as_relation(call.arg(0, "other"))
     on, how = call.arg(1, "on"), call.arg(2, "how") or "inner"
     keys, is_complete = elements(on if isinstance(on, list | tuple) else [] if on is None else [on])
-    using = tuple(ColumnRef((str(key),), call.line_of(key)) for key in keys if isinstance(key, str) and is_known(key))
+    using = tuple(ColumnRef((str(key),), call.line_of(key)) for key in keys if is_known_text(key))
     condition = tuple(key for key in keys if isinstance(key, ColumnExpr))
-    if not is_complete or len(using) + len(condition) < len(keys) or not (isinstance(how, str) and is_known(how)):
+    if not is_complete or len(using) + len(condition) < len(keys) or not is_known_text(how):
         return Opaque(sides, call.at)
     return call.session.step(Join(sides, using, condition, join_type(how), call.at))
 

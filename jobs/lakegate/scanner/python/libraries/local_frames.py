@@ -20,7 +20,7 @@ from lakegate.scanner.columns.relations import (
 from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.operators import column_operation, elements, operand
-from lakegate.scanner.python.strings import is_known
+from lakegate.scanner.python.strings import is_known_text
 from lakegate.scanner.values import DictValue, FrameValue, Value, as_relation, derived, is_partial
 
 
@@ -136,7 +136,7 @@ class LocalFrame(LibraryModel, FrameValue):
 def names_in(value: Value) -> list[str] | None:
     """Returns one name or a list of them, or None unless all are known."""
     values, is_complete = ([value], True) if isinstance(value, str) else elements(value)
-    is_named = is_complete and all(isinstance(each, str) and is_known(each) for each in values)
+    is_named = is_complete and all(map(is_known_text, values))
     return [str(each) for each in values] if is_named else None
 
 

@@ -22,7 +22,7 @@ from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.libraries.local_frames import LocalFrame, join_keys, names_in, refs, refs_or_unknown
 from lakegate.scanner.python.objects import Function, Partial
 from lakegate.scanner.python.operators import column_operation, computed, operand
-from lakegate.scanner.python.strings import is_known
+from lakegate.scanner.python.strings import is_known_text
 from lakegate.scanner.values import (
     BY_OTHER_VALUES,
     UNKNOWN_VALUE,
@@ -94,7 +94,7 @@ class PandasFrame(LocalFrame):
         return self._series(name, call)
 
     def item(self, key: Value, call: Call) -> Value:
-        if isinstance(key, str) and is_known(key):
+        if is_known_text(key):
             return self._series(key, call)
         if isinstance(key, list):
             return self.selected((*refs(self.index or (), call), *refs_or_unknown(key, call)), call)

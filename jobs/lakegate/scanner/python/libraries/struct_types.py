@@ -9,7 +9,7 @@ from lakegate.scanner.columns.types import spelled_type
 from lakegate.scanner.names import HOLE
 from lakegate.scanner.python.calls import Call, LibraryModel
 from lakegate.scanner.python.operators import elements
-from lakegate.scanner.python.strings import is_known
+from lakegate.scanner.python.strings import is_known_text
 from lakegate.scanner.sql.parsing import data_type, parse_statement
 from lakegate.scanner.values import UNKNOWN_VALUE, DictValue, ListValue, Value, derived
 
@@ -70,7 +70,7 @@ def columns_of(schema: Value) -> list[tuple[str, DataType | None]] | None:
         return [(item.name, data_type(item.kind, "spark")) for item in found]
     values, is_complete = elements(schema.fields if isinstance(schema, StructType) else schema)
     pairs = [(v.get("name"), type_of(v.get("dataType"))) if isinstance(v, DictValue) else (v, None) for v in values]
-    is_named = all(isinstance(name, str) and is_known(name) for name, _ in pairs)
+    is_named = all(is_known_text(name) for name, _ in pairs)
     return [(str(name), kind) for name, kind in pairs] if pairs and is_complete and is_named else None
 
 
@@ -86,5 +86,5 @@ def from_records(data: Value, call: Call) -> Relation:
     if not rows or not all(isinstance(row, dict) for row in rows):
         return feeding
     call.session.branches.budget.spend(len(rows) * len(rows[0]) // 8)
-    names = [key for key in rows[0] if isinstance(key, str) and is_known(key) and all(key in row for row in rows)]
+    names = [key for key in rows[0] if is_known_text(key) and all(key in row for row in rows)]
     return WithColumns((feeding,), tuple(Alias(ColumnRef((name,), call.at), (name,), call.at) for name in names))
