@@ -1,6 +1,7 @@
 # Make a pipeline of this file, and add it to the target branch's policy as a required build validation.
 # Set the pipeline variable LAKEGATE_SOURCE to a git URL (git+https://...@<tag>) or to the path of a wheel.
-# The live checks run once serviceConnection names a connection with workload identity federation.
+# The live checks run once serviceConnection names a connection with workload identity federation,
+# and the data diff once the pipeline variable LAKEGATE_BASE_ENV is set too.
 parameters:
   - name: serviceConnection
     type: string
@@ -65,7 +66,24 @@ steps:
           echo "##vso[task.uploadsummary]$reports/live.md"
         displayName: Report the live checks
 
-  - bash: lakegate gate comment "$AGENT_TEMPDIRECTORY/lakegate/gate.md" "$AGENT_TEMPDIRECTORY/lakegate/live.md"
+      - bash: |
+          reports="$AGENT_TEMPDIRECTORY/lakegate"
+          exec lakegate diff --fabric --from-gate "$reports/gate.json" --base-env "$LAKEGATE_BASE_ENV" --mode hard --timeout 1800 --format markdown > "$reports/diff.md"
+        displayName: Data diff
+        condition: and(succeeded(), ne(variables['LAKEGATE_BASE_ENV'], ''))
+        continueOnError: true
+        timeoutInMinutes: 35
+        env:
+          SYSTEM_ACCESSTOKEN: $(System.AccessToken)
+
+      - bash: |
+          reports="$AGENT_TEMPDIRECTORY/lakegate"
+          [ -s "$reports/diff.md" ] || echo "The data diff gave no verdict. The log says why." > "$reports/diff.md"
+          echo "##vso[task.uploadsummary]$reports/diff.md"
+        displayName: Report the data diff
+        condition: and(succeeded(), ne(variables['LAKEGATE_BASE_ENV'], ''))
+
+  - bash: lakegate gate comment "$AGENT_TEMPDIRECTORY/lakegate/gate.md" "$AGENT_TEMPDIRECTORY/lakegate/diff.md" "$AGENT_TEMPDIRECTORY/lakegate/live.md"
     displayName: Comment
     condition: and(succeededOrFailed(), eq(variables['Build.Reason'], 'PullRequest'))
     continueOnError: true

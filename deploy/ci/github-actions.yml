@@ -1,5 +1,6 @@
 # Copy to .github/workflows/lakegate.yml, and make the job a required check.
-# Fill in LAKEGATE_SOURCE below. The live checks run once the repository variable AZURE_CLIENT_ID is set.
+# Fill in LAKEGATE_SOURCE below. The live checks run once the repository variable AZURE_CLIENT_ID is set,
+# and the data diff once LAKEGATE_BASE_ENV is too.
 name: Lakegate
 
 on:
@@ -21,7 +22,7 @@ concurrency:
 jobs:
   gate:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     permissions:
       contents: read
       pull-requests: write # to post the comment
@@ -30,6 +31,13 @@ jobs:
       ALLOWED_NOTEBOOK_WORKSPACE_IDS: ${{ vars.ALLOWED_NOTEBOOK_WORKSPACE_IDS }}
       ALLOWED_LAKEHOUSE_WORKSPACE_IDS: ${{ vars.ALLOWED_LAKEHOUSE_WORKSPACE_IDS }}
       ENABLE_PR_RUNTIME_OVERRIDES: ${{ vars.ENABLE_PR_RUNTIME_OVERRIDES }}
+      AZURE_CLIENT_ID: ${{ vars.AZURE_CLIENT_ID }}
+      AZURE_TENANT_ID: ${{ vars.AZURE_TENANT_ID }}
+      LAKEGATE_ENV: ${{ vars.LAKEGATE_ENV }}
+      LAKEGATE_BASE_ENV: ${{ vars.LAKEGATE_BASE_ENV }}
+      FABRIC_WORKSPACE_ID: ${{ vars.FABRIC_WORKSPACE_ID }}
+      FABRIC_LAKEHOUSE_ID: ${{ vars.FABRIC_LAKEHOUSE_ID }}
+      FABRIC_LAKEHOUSE_WORKSPACE_ID: ${{ vars.FABRIC_LAKEHOUSE_WORKSPACE_ID }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -57,13 +65,6 @@ jobs:
         if: github.event_name == 'pull_request' && vars.AZURE_CLIENT_ID != '' && !github.event.pull_request.head.repo.fork
         continue-on-error: true
         timeout-minutes: 45
-        env:
-          AZURE_CLIENT_ID: ${{ vars.AZURE_CLIENT_ID }}
-          AZURE_TENANT_ID: ${{ vars.AZURE_TENANT_ID }}
-          LAKEGATE_ENV: ${{ vars.LAKEGATE_ENV }}
-          FABRIC_WORKSPACE_ID: ${{ vars.FABRIC_WORKSPACE_ID }}
-          FABRIC_LAKEHOUSE_ID: ${{ vars.FABRIC_LAKEHOUSE_ID }}
-          FABRIC_LAKEHOUSE_WORKSPACE_ID: ${{ vars.FABRIC_LAKEHOUSE_WORKSPACE_ID }}
         # A cancelled step signals only its first process. With exec that is Lakegate, which cancels its Spark jobs.
         run: |
           reports="$RUNNER_TEMP/lakegate"
@@ -79,10 +80,29 @@ jobs:
           [ -s "$reports/live.md" ] || echo "The live checks gave no verdict. The log says why." > "$reports/live.md"
           cat "$reports/live.md" >> "$GITHUB_STEP_SUMMARY"
 
+      - name: Data diff
+        id: diff
+        if: ${{ !cancelled() && steps.live.outcome != 'skipped' && vars.LAKEGATE_BASE_ENV != '' }}
+        continue-on-error: true
+        timeout-minutes: 35
+        run: |
+          reports="$RUNNER_TEMP/lakegate"
+          exec lakegate diff --fabric --from-gate "$reports/gate.json" --base-env "$LAKEGATE_BASE_ENV" --mode hard --timeout 1800 --format markdown > "$reports/diff.md"
+
+      - name: Report the data diff
+        if: ${{ !cancelled() && steps.diff.outcome != 'skipped' }}
+        env:
+          OUTCOME: ${{ steps.diff.outcome }}
+        run: |
+          reports="$RUNNER_TEMP/lakegate"
+          [ "$OUTCOME" = success ] || echo "::warning::The data differs, or could not be compared. That does not block."
+          [ -s "$reports/diff.md" ] || echo "The data diff gave no verdict. The log says why." > "$reports/diff.md"
+          cat "$reports/diff.md" >> "$GITHUB_STEP_SUMMARY"
+
       - name: Comment
         # A fork's token cannot write comments. The summary and the annotations have the same report.
         if: ${{ !cancelled() && github.event_name == 'pull_request' && !github.event.pull_request.head.repo.fork }}
         continue-on-error: true
         env:
           GITHUB_TOKEN: ${{ github.token }}
-        run: lakegate gate comment "$RUNNER_TEMP/lakegate/gate.md" "$RUNNER_TEMP/lakegate/live.md"
+        run: lakegate gate comment "$RUNNER_TEMP/lakegate/gate.md" "$RUNNER_TEMP/lakegate/diff.md" "$RUNNER_TEMP/lakegate/live.md"

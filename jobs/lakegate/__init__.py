@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from lakegate.errors import AmbiguousTable, LakegateError, MissingExtra, TableNotFound, UsageError
 from lakegate.results import ChecksFailed, InvalidMetadata, Run, Status
+from lakegate.results.diff import Diff, DiffIncomplete
 from lakegate.results.receipt import (
     BatchConflict,
     PublicationBlocked,
@@ -23,6 +24,8 @@ __all__ = [
     "AmbiguousTable",
     "BatchConflict",
     "ChecksFailed",
+    "Diff",
+    "DiffIncomplete",
     "InvalidMetadata",
     "Lake",
     "LakegateError",

@@ -59,6 +59,7 @@ from lakegate.results.run import PULL_REQUEST
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
+    from lakegate.diff.run import NotebookDiff
     from lakegate.results.housekeeping import Housekeeping
     from lakegate.results.schema import SchemaPlan
 
@@ -106,6 +107,7 @@ class Lake:
         env: str | None,
         trigger: str = "notebook",
     ) -> None:
+        self.spark = spark
         self.metadata = metadata
         self.env = env
         self._lakehouse = Lakehouse(spark, metadata, environment)
@@ -154,6 +156,48 @@ class Lake:
                 progress=progress or notebook_progress(),
             )
         return NotebookRun(**asdict(run))
+
+    def diff(
+        self,
+        tables: str | Iterable[str] | None = None,
+        *,
+        base_env: str | Lake | None = None,
+        base_version: int | None = None,
+        head_version: int | None = None,
+        df: Batch = None,
+        scope: ScopeMode | str = "affected_only",
+        where: str | None = None,
+        key: str | Iterable[str] | None = None,
+        ignore: str | Iterable[str] | None = None,
+        show_values: bool = False,
+        changed_at: datetime | str | None = None,
+        trigger: str | None = None,
+        progress: Progress | None = None,
+    ) -> NotebookDiff:
+        """Compare tables with those of another environment or `Lake`, or with an earlier version. It changes none.
+
+        With `df`, that is compared with the table. `changed_at` is when the code that builds these tables was last
+        changed. Raises `DiffIncomplete` if a table cannot be compared.
+        """
+        from lakegate.diff.options import DiffOptions, Source
+        from lakegate.diff.run import diff_tables
+        from lakegate.diff.selection import select_for_diff
+
+        require_own_condition("where", where)
+        base = connect(self.spark, self.metadata, env=base_env) if isinstance(base_env, str) else base_env or self
+        options = DiffOptions(
+            base=Source(base.metadata, base._lakehouse, base.env, base_version),
+            head=Source(self.metadata, self._lakehouse, self.env, head_version),
+            df=df,
+            where=where,
+            key=None if key is None else _names(key),
+            ignore=_names(ignore or ()),
+            show_values=show_values,
+            changed_at=None if changed_at is None else as_utc(changed_at),
+        )
+        selected = select_for_diff(self.metadata, tables, scope, options.is_for_one_table)
+        run = self._new_run("diff", {"base_env": base.env, "base_version": base_version}, trigger=trigger)
+        return diff_tables(selected, options, run, progress or notebook_progress())
 
     def read(self, table: str, *, as_text: bool = False) -> DataFrame:
         """Read a table or a `Files/` folder as it is now, and record it as an input of what is published from it.
@@ -377,8 +421,7 @@ class Lake:
         """Draft contracts from data, as the text of a registry. Only `show_values` adds ranges and lists of values."""
         from lakegate.profiling.run import profile
 
-        names = [tables] if isinstance(tables, str) else list(tables)
-        return profile(self._lakehouse, names, show_values=show_values, encoding=encoding)
+        return profile(self._lakehouse, list(_names(tables)), show_values=show_values, encoding=encoding)
 
     def housekeep(self, *, keep_days: int | None = None, dry_run: bool = False) -> Housekeeping:
         """Compact the evidence tables, move old-format quarantines out and, with `keep_days`, remove old records."""
@@ -425,6 +468,10 @@ class Lake:
     def _activity(self, run: Run, tables: Iterable[str], by: str | None = None, **more: Any) -> Activity:
         contracts = {table: self.metadata.contracts[table] for table in tables}
         return Activity(run=run, by=by or current_user(), contracts=contracts, **more)
+
+
+def _names(given: str | Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def _batch_id_text(batch_id: BatchId) -> str | None:

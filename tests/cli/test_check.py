@@ -29,7 +29,7 @@ def test_modes_exceptions_and_exit_codes(sandbox, spark):
     assert sandbox.cli("check", "missing", "--mode", "hard", "--format", "junit").exit_code == 3
     soft = sandbox.cli("check")
     assert (soft.exit_code, "missing was not found" in soft.stdout) == (0, True)
-    assert "<table>" in lake.check("a")._repr_html_()
+    assert '<table class="checks">' in lake.check("a")._repr_html_()
 
 
 def test_from_gate_takes_the_scope_even_if_it_is_empty(sandbox, tmp_path):

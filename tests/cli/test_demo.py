@@ -53,6 +53,8 @@ def test_the_installed_wheel_runs_the_demo_outside_the_checkout(tmp_path):
         "2 of 200 rows have email that does not match",
         "finance-report",
         "Revenue by day",
+        "The gate passes",
+        "Every removed row has a null in ship_date",
     ):
         assert words in shown
     assert "ERROR" not in shown

@@ -16,6 +16,7 @@ ROOT = Path(__file__).parents[2]
 TEMPLATES = ROOT / "deploy/ci"
 WORKFLOW = yaml.safe_load((TEMPLATES / "github-actions.yml").read_text())
 both_systems = pytest.mark.parametrize("system", ["github", "azure"])
+on_data = pytest.mark.parametrize("name", ["Live checks", "Data diff"])
 
 
 def steps_of(system):
@@ -53,21 +54,22 @@ def test_the_workflow_passes_actionlint():
 
 
 @both_systems
-def test_the_gate_blocks_and_the_live_checks_only_warn(pull_request, enter, tmp_path, system):
+@on_data
+def test_the_gate_blocks_and_what_reads_data_only_warns(pull_request, enter, tmp_path, system, name):
     enter(system)
     steps = scripts(system)
     assert run(steps["Gate"]).returncode == 1
 
-    assert run(steps["Live checks"], in_place_of("lakegate", "exit 3", tmp_path)).returncode == 3
-    live = steps_of(system)["Live checks"]
+    assert run(steps[name], in_place_of("lakegate", "exit 3", tmp_path)).returncode == 3
+    live = steps_of(system)[name]
     assert live.get("continue-on-error") or live["continueOnError"]  # Azure shows that as a warning by itself.
-    reported = run(f"OUTCOME=failure\n{steps['Report the live checks']}")
+    reported = run(f"OUTCOME=failure\n{steps[f'Report the {name.lower()}']}")
     assert (reported.returncode, "::warning::" in reported.stdout) == (0, system == "github")
 
     assert run(steps["Comment"]).returncode == 0
     ((_, comment),) = pull_request.comments
     assert "Lakegate blocks this change" in comment
-    assert comment.endswith("The live checks gave no verdict. The log says why.")
+    assert comment.endswith(f"The {name.lower()} gave no verdict. The log says why.")
 
 
 @both_systems
@@ -83,13 +85,14 @@ def test_ci_pastes_nothing_into_a_script(system):
 
 
 @both_systems
-def test_the_live_checks_get_the_signal_that_cancels_their_step_and_time_out_before_it(system, tmp_path, monkeypatch):
-    for name in ("RUNNER_TEMP", "AGENT_TEMPDIRECTORY"):
-        monkeypatch.setenv(name, str(tmp_path))
+@on_data
+def test_a_job_gets_the_signal_that_cancels_its_step_and_times_out_before_it(system, name, tmp_path, monkeypatch):
+    for variable in ("RUNNER_TEMP", "AGENT_TEMPDIRECTORY"):
+        monkeypatch.setenv(variable, str(tmp_path))
     (tmp_path / "lakegate").mkdir()
-    step = steps_of(system)["Live checks"]
-    done = run(f"echo $$\n{scripts(system)['Live checks']}", in_place_of("lakegate", 'echo $$ "$@"', tmp_path))
-    process, *arguments = (tmp_path / "lakegate" / "live.md").read_text().split()
+    step = steps_of(system)[name]
+    done = run(f"echo $$\n{scripts(system)[name]}", in_place_of("lakegate", 'echo $$ "$@"', tmp_path))
+    process, *arguments = next((tmp_path / "lakegate").iterdir()).read_text().split()
     assert (process, "task" in step) == (done.stdout.strip(), False)
     limit = step.get("timeout-minutes") or step["timeoutInMinutes"]
     assert int(arguments[arguments.index("--timeout") + 1]) <= 60 * (limit - 5)

@@ -11,13 +11,13 @@ from lakegate.evidence.records import Records, equal
 from lakegate.evidence.tables import SCHEMA_RUN, DispositionRow, PublicationRow, ResultRow, Row, RunRow
 from lakegate.lakehouse.locations import is_url
 from lakegate.publishing.attempt import AttemptKind, AttemptStep, read_attempt
-from lakegate.results import housekeeping
+from lakegate.results import diff, housekeeping
 from lakegate.results.history import MovedRows, RunRecord, TableRun
 from lakegate.wording import did_you_mean
 
 CHECK = "check"
 KINDS_WITH_CHECKS = (CHECK, AttemptKind.PUBLISH.value, AttemptKind.REPLAY.value)
-RUN_KINDS = (CHECK, *(kind.value for kind in AttemptKind), housekeeping.KIND, SCHEMA_RUN)
+RUN_KINDS = (CHECK, *(kind.value for kind in AttemptKind), housekeeping.KIND, SCHEMA_RUN, diff.KIND)
 
 
 def run_record(records: Records, start_of_id: str) -> RunRecord:

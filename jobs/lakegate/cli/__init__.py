@@ -11,7 +11,7 @@ from lakegate.version import __version__
 from lakegate.wording import did_you_mean
 
 _COMMANDS = (
-    *("demo", "init", "lint", "scan", "impact", "gate", "contract"),
+    *("demo", "init", "lint", "scan", "impact", "gate", "diff", "contract"),
     *("check", "profile", "schema", "quarantine", "reconcile"),
     *("history", "trace", "evidence", "events", "housekeep"),
     *("deploy", "doctor", "serve", "poll"),

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
-from functools import cached_property, wraps
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lakegate.cli.fabric_options import cancel_on_sigterm, connect_to_fabric, job_options, refuse_local_folder
-from lakegate.cli.local import connect_locally
+from lakegate.cli.local import connect_locally, local_environment
 from lakegate.cli.options import combine_options, env_option, lakehouse_option
 from lakegate.cli.output import progress
+from lakegate.config.settings import Environment
 
 if TYPE_CHECKING:
     from lakegate.contracts import Metadata
@@ -27,6 +28,8 @@ class Executor:
     fabric: bool
     timeout: int
     sign_in: str | None
+    overrides: Mapping[str, str] = field(default_factory=dict)
+    """The workspaces that a pull request's description asks for, not yet checked against the allow-lists."""
 
     def run(
         self, metadata: Metadata, function: Callable[..., Result], result_type: type[Result], /, **arguments: Any
@@ -40,15 +43,27 @@ class Executor:
 
         from lakegate.fabric.job_spec import Call
         from lakegate.fabric.jobs.launch import call_in_fabric
+        from lakegate.fabric.overrides import allowed_overrides
         from lakegate.fabric.target import fabric_environment, resolve_target
 
-        name, environment = fabric_environment(metadata, self.env)
+        name, environment = fabric_environment(metadata, self.env, allowed_overrides({}, self.overrides, progress))
         target = resolve_target(self.connection.resolver, name, environment)
         call = Call(function=function.__qualname__, arguments=arguments)
         cancel_on_sigterm()
         return call_in_fabric(
             self.connection, target, metadata, call, result_type, seconds=self.timeout, progress=progress
         )
+
+    def environment(self, metadata: Metadata, env: str) -> tuple[str | None, Environment]:
+        """A second environment and its name, in the form in which this executor's Spark can reach it."""
+        if not self.fabric:
+            return local_environment(metadata, env, None)
+
+        from lakegate.fabric.target import by_ids, fabric_environment, relocated
+
+        name, environment = fabric_environment(metadata, env)
+        located = Environment(locations=environment.locations, evidence=environment.evidence)
+        return name, relocated(located, partial(by_ids, self.connection.resolver))
 
     def records(self, metadata: Metadata) -> Records:
         """The evidence of the same environment, read without Spark."""
@@ -68,7 +83,7 @@ def executor_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_executor(**options: Any) -> None:
-        executor = Executor(**{field.name: options.pop(field.name) for field in fields(Executor)})
+        executor = Executor(*map(options.pop, ("lakehouse", "env", "fabric", "timeout", "sign_in")))
         refuse_local_folder(executor.fabric, executor.lakehouse)
         command(executor=executor, **options)
 

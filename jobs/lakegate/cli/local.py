@@ -9,6 +9,7 @@ import tempfile
 from typing import TYPE_CHECKING
 
 from lakegate.cli.output import progress
+from lakegate.config.settings import Environment
 from lakegate.contracts import Metadata
 from lakegate.errors import UsageError
 from lakegate.evidence.access import located_environment
@@ -23,11 +24,16 @@ if TYPE_CHECKING:
 def connect_locally(metadata: Metadata, env: str | None, lakehouse: str | None) -> Lake:
     from lakegate.lake import Lake
 
+    name, environment = local_environment(metadata, env, lakehouse)
+    trigger = "ci" if os.environ.get("CI") or os.environ.get("TF_BUILD") else "cli"
+    return Lake(start_spark(), metadata, environment, name, trigger)
+
+
+def local_environment(metadata: Metadata, env: str | None, lakehouse: str | None) -> tuple[str | None, Environment]:
     name, environment = located_environment(metadata, env, lakehouse)
     if any(location.workspace for location in environment.locations.values()):
         raise UsageError(f"The tables of {name} are in Fabric, which Spark on this machine cannot reach. Add --fabric.")
-    trigger = "ci" if os.environ.get("CI") or os.environ.get("TF_BUILD") else "cli"
-    return Lake(start_spark(), metadata, environment, name, trigger)
+    return name, environment
 
 
 def start_spark() -> SparkSession:

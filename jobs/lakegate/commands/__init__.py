@@ -7,12 +7,17 @@ from collections.abc import Callable, Sequence
 from inspect import getmembers, isfunction, signature
 from typing import Any
 
+from msgspec import convert, to_builtins
+
 from lakegate.commands.probes import probe
+from lakegate.config.settings import Environment
 from lakegate.errors import LakegateError
 from lakegate.fabric.job_spec import DEPLOY_AGAIN, Call
+from lakegate.fabric.target import with_environments
 from lakegate.lake import Lake
 from lakegate.publishing.protocol import Assumption
 from lakegate.publishing.replay_assignments import fix_from
+from lakegate.results.diff import Diff, DiffIncomplete
 from lakegate.results.receipt import Receipt
 
 
@@ -26,7 +31,19 @@ def repair(lake: Lake, tables: Sequence[str], assume: Assumption | None) -> dict
     return {table: lake.repair(table, assume=assume) for table in tables}
 
 
-_FUNCTIONS: tuple[Callable[..., Any], ...] = (replay, repair, probe)
+def diff(lake: Lake, base: tuple[str, Any] | None, **options: Any) -> Diff:
+    """`base` is an environment and its name. The client supplies it, as only the client can look up its items' ids."""
+    other = None
+    if base:
+        name, environment = base[0], convert(to_builtins(base[1]), Environment)
+        other = Lake(lake.spark, with_environments(lake.metadata, {name: environment}), environment, name)
+    try:
+        return lake.diff(base_env=other, **options)
+    except DiffIncomplete as error:
+        return error.diff
+
+
+_FUNCTIONS: tuple[Callable[..., Any], ...] = (replay, repair, diff, probe)
 
 
 def run_call(lake: Lake, call: Call) -> Any:

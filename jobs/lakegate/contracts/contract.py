@@ -10,6 +10,7 @@ from msgspec import field, json
 
 from lakegate.contracts.datatypes import DataType
 from lakegate.contracts.delivery import Delivery
+from lakegate.contracts.diff_settings import DiffSettings
 from lakegate.contracts.file_format import FileFormat
 from lakegate.contracts.model_fields import MetadataModel
 from lakegate.contracts.names import is_folder, name_parts, table_name
@@ -167,6 +168,7 @@ class Contract(MetadataModel, frozen=True, kw_only=True):
     not_null_columns: tuple[str, ...] = ()
     columns: Annotated[dict[str, Column], "The columns that must exist, with their types and rules."] = {}
     checks: tuple[CheckEntry, ...] = ()
+    diff: Annotated[DiffSettings, "Which differences `lakegate diff` leaves out."] = DiffSettings()
 
     @property
     def required_columns(self) -> tuple[str, ...]:

@@ -87,13 +87,13 @@ class DataType(Struct, frozen=True):
             same_fields = self.name == wider.name and list(own) == list(others)
             return same_fields and all(child.widens_to(others[name]) for name, child in own.items())
         if self.is_exact_number and wider.name == "decimal":
-            return self._whole_digits <= wider._whole_digits and self.scale <= wider.scale
+            return self.whole_digits <= wider.whole_digits and self.scale <= wider.scale
         if self.name in INTEGER_BITS:
             return INTEGER_BITS[self.name] <= (INTEGER_BITS | MANTISSA_BITS).get(wider.name, 0)
         return (self.name, wider.name) in {("float", "double"), ("date", "timestamp_ntz")}
 
     @property
-    def _whole_digits(self) -> int:
+    def whole_digits(self) -> int:
         if self.name in INTEGER_BITS:
             return len(str(2 ** (INTEGER_BITS[self.name] - 1)))
         return self.precision - self.scale

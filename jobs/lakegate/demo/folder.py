@@ -16,7 +16,7 @@ _MARKER = ".lakegate-demo"
 def demo_folder(folder: Path) -> Iterator[None]:
     """Fills the folder, and makes it the working directory."""
     _prepare(folder)
-    with chdir(folder), _environment("local"):
+    with chdir(folder), in_environment("local"):
         yield
 
 
@@ -33,7 +33,7 @@ def _prepare(folder: Path) -> None:
 
 
 @contextmanager
-def _environment(name: str) -> Iterator[None]:
+def in_environment(name: str) -> Iterator[None]:
     """The notebooks name no environment, so that the same code runs here and in Fabric."""
     before = os.environ.get("LAKEGATE_ENV")
     os.environ["LAKEGATE_ENV"] = name

@@ -15,8 +15,7 @@ _CELL = re.compile(r"^# (?:PARAMETERS )?CELL \*{20}$(.*?)(?=^# [A-Z ]+ \*{20}$|\
 _SCHEMAS = ("bronze", "silver", "gold")
 
 
-def run_notebook(spark: SparkSession, name: str, tables: Path) -> None:
-    _attach_lakehouse(spark, tables)
+def run_notebook(spark: SparkSession, name: str) -> None:
     source = Path("notebooks", f"{name}.Notebook", "notebook-content.py")
     variables = {"spark": spark}
     for cell in _CELL.findall(source.read_text(encoding="utf-8")):
@@ -27,7 +26,7 @@ def run_notebook(spark: SparkSession, name: str, tables: Path) -> None:
             exec(compile(code, source, "exec"), variables)
 
 
-def _attach_lakehouse(spark: SparkSession, tables: Path) -> None:
+def attach_lakehouse(spark: SparkSession, tables: Path) -> None:
     """Fabric puts whatever is under a lakehouse's `Tables/` into Spark's catalog."""
     for schema in _SCHEMAS:
         spark.sql(f"CREATE SCHEMA IF NOT EXISTS {schema} LOCATION {literal(str(tables / schema))}")

@@ -13,8 +13,9 @@ from rich.text import Text
 
 from lakegate.audit.reconciliation import reconcile_tables
 from lakegate.audit.reconciliation_text import reconciliation_lines
+from lakegate.demo.data_diff import copy_inputs, diff_a_pull_request
 from lakegate.demo.exports import land_customers, land_orders, land_prices
-from lakegate.demo.notebooks import run_notebook
+from lakegate.demo.notebooks import attach_lakehouse, run_notebook
 from lakegate.demo.pull_request import stop_a_pull_request
 from lakegate.evidence.access import open_records
 from lakegate.lake import connect
@@ -35,7 +36,7 @@ def walk_through(
     progress: Callable[[str], None],
 ) -> None:
     lake = connect(spark)
-    retail = Path(".lake", "retail").resolve()
+    retail, dev = (Path(".lake", name).resolve() for name in ("retail", "dev"))
     today = datetime.now(UTC).date()
 
     def step(title: str, remark: str) -> None:
@@ -44,7 +45,8 @@ def walk_through(
     def run(*notebooks: str) -> None:
         for name in notebooks:
             progress(f"Running the notebook {name}...")
-            run_notebook(spark, name, retail / "Tables")
+            attach_lakehouse(spark, retail / "Tables")
+            run_notebook(spark, name)
 
     step("1. The nightly notebooks run", "Yesterday's exports have some bad rows. silver_orders calls lake.publish.")
     land_customers(retail / "Files")
@@ -58,6 +60,7 @@ def walk_through(
     show(["", Text(f'>>> lake.replay("{_ORDERS}", fix=lambda df: df.fillna({{"status": "open"}}))', "dim")])
     show(receipt_lines(lake.replay(_ORDERS, fix=lambda rows: rows.fillna({"status": "open"}))))
     run("gold_sales")
+    copy_inputs(retail, dev)
 
     step("3. A bad batch is blocked", "Today the shop exports its amounts in cents.")
     land_orders(retail / "Files", today, in_cents=True)
@@ -74,6 +77,9 @@ def walk_through(
 
     step("6. A pull request is stopped", "The gate needs git, and neither Spark nor the cloud.")
     show(stop_a_pull_request(Path.cwd()))
+
+    step("7. A pull request passes the gate, and loses rows", "Only the data shows it.")
+    show(diff_a_pull_request(Path.cwd(), lake, dev))
 
     step("Try next", "The contracts and notebooks in that folder are yours to change.")
     show(

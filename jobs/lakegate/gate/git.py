@@ -5,6 +5,7 @@ import os
 import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
 
@@ -64,6 +65,12 @@ class Repository:
         """Returns every path that differs in the working tree, committed or not. A rename gives both paths."""
         tracked = self._paths("diff", "--name-only", "--no-renames", "--no-ext-diff", "-z", commit, "--")
         return sorted({*tracked, *self._paths("ls-files", "--others", "--exclude-standard", "-z")})
+
+    def commits_since(self, commit: str) -> list[tuple[datetime, list[str]]]:
+        """Returns when each commit but a merge was authored, which a rebase does not change, and its paths."""
+        log = run_git(self.root, "log", "--no-merges", "--name-only", "-z", "--format=%x00%x00%at", f"{commit}..HEAD")
+        entries = (os.fsdecode(entry).strip("\0").split("\0") for entry in log.split(b"\0\0") if entry.strip(b"\0"))
+        return [(datetime.fromtimestamp(int(at), UTC), [path.lstrip("\n") for path in paths]) for at, *paths in entries]
 
     def working_files(self) -> list[str]:
         """Returns every file that is not ignored, including tracked files whose deletion is not yet committed."""

@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -42,6 +43,17 @@ class Revisions:
     def governed(self) -> frozenset[str]:
         """The tables governed in either revision, so that a change cannot hide one by removing it from the subset."""
         return self.base.governed | self.head.governed
+
+    @property
+    def changed_at(self) -> datetime | None:
+        """When a commit last changed something that could change a table's rows."""
+        folder = self.head.project / Path(self.head.payload.folder).name
+
+        def is_code(path: str) -> bool:
+            return not path.lower().endswith(".md") and not (self.repository.root / path).is_relative_to(folder)
+
+        commits = self.repository.commits_since(self.merge_base)
+        return max((at for at, paths in commits if any(map(is_code, paths))), default=None)
 
     def is_draft(self, table: str) -> bool:
         """The base's mark decides, so that a change cannot exempt itself."""

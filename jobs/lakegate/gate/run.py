@@ -75,6 +75,7 @@ def run_gate(
         tables=tuple(_explained(head, *entry, detected.reasons, declared.reasons) for entry in scope.items()),
         lineage=_edges(lineage, head.governed, affected, scope),
         overrides=description.overrides,
+        changed_at=revisions.changed_at,
     )
 
 

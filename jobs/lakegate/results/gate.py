@@ -1,5 +1,6 @@
 """What `gate` and `contract diff` report."""
 
+from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct
@@ -102,3 +103,5 @@ class GateReport(ContractDiff, frozen=True, kw_only=True):
     lineage: tuple[tuple[str, str], ...] = ()
     """The edges among the scope and all that is downstream of the change."""
     overrides: dict[str, str] = {}
+    changed_at: datetime | None = None
+    """When the branch last changed a file other than a contract or a page of documentation."""

@@ -104,5 +104,7 @@ def _compare_docs(old: Contract, new: Contract) -> Iterator[Difference]:
         went_back = not new.version or version_numbers(new.version) < version_numbers(old.version)
         message = change_text("the version", old.version, new.version)
         yield cosmetic("version-changed", message, ("version",))._replace(warns=went_back)
+    if old.diff != new.diff:
+        yield risky("diff-changed", "what a data diff leaves out has changed", ("diff",))
     if old.changes != new.changes:
         yield cosmetic("record-changed", "the record of changes was edited", ("changes",))

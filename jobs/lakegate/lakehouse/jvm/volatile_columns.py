@@ -28,9 +28,18 @@ class _Provenance(IntEnum):
 def volatile_columns(frame: DataFrame) -> list[str]:
     """Those that the plan makes from non-deterministic functions, and from no input column."""
     plan = frame._jdf.queryExecution().analyzed()
-    clock = getattr(frame.sparkSession._jvm, "org.apache.spark.sql.catalyst.trees.TreePattern").CURRENT_LIKE()
-    found = _volatile_ids(plan, clock)
+    found = _volatile_ids(plan, _clock_pattern(frame))
     return [column.name() for column in items(plan.output()) if column.exprId().id() in found] if found else []
+
+
+def is_repeatable(frame: DataFrame) -> bool:
+    """Whether nothing in its plan depends on chance or on the clock."""
+    plan = frame._jdf.queryExecution().analyzed()
+    return bool(plan.deterministic() and not plan.containsPattern(_clock_pattern(frame)))
+
+
+def _clock_pattern(frame: DataFrame) -> Any:
+    return getattr(frame.sparkSession._jvm, "org.apache.spark.sql.catalyst.trees.TreePattern").CURRENT_LIKE()
 
 
 def _volatile_ids(plan: Any, clock: Any) -> set[int]:

@@ -1,5 +1,6 @@
 """The pages that read the evidence: tables and runs."""
 
+import shlex
 from collections.abc import Sequence
 from functools import partial
 
@@ -14,6 +15,7 @@ from lakegate.contracts import Metadata
 from lakegate.contracts.writing import as_written
 from lakegate.errors import LakegateError, UsageError
 from lakegate.orchestration.store import Store
+from lakegate.publishing.attempt import Attempt
 from lakegate.reports.run_summary import worst_first
 from lakegate.results import Status
 from lakegate.results.receipt import rejects_rows
@@ -138,7 +140,21 @@ class EvidencePages:
         except UsageError as error:
             return self._renderer.problem(request, 404, "No such run", str(error))
         page = Page(worst_first(run), query)
-        return self._renderer.page("run.html", request, run=run, attempt=snapshot.attempt(run), page=page)
+        attempt = snapshot.attempt(run)
+        command = attempt and _diff_command(attempt, self._metadata)
+        return self._renderer.page("run.html", request, run=run, attempt=attempt, diff_command=command, page=page)
+
+
+def _diff_command(attempt: Attempt, metadata: Metadata) -> str | None:
+    """None for a publication that wrote nothing, or that created its table."""
+    receipt, env = attempt.receipt, attempt.run.environment
+    if receipt.delta_version is None or attempt.base_version < 0:
+        return None
+    words = ["lakegate", "diff", receipt.table, "--base-version", str(attempt.base_version)]
+    words += ["--head-version", str(receipt.delta_version), *(["--env", env] if env else [])]
+    environment = metadata.settings.environments.get(env or "")
+    is_in_fabric = environment and any(location.workspace for location in environment.locations.values())
+    return shlex.join([*words, *(["--fabric"] if is_in_fabric else [])])
 
 
 def _named_table(search: str, tables: Sequence[str]) -> str | None:
