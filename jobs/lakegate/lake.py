@@ -35,6 +35,7 @@ from lakegate.lakehouse.lakehouse import Lakehouse
 from lakegate.lakehouse.locations import choose_environment
 from lakegate.lakehouse.snapshots import pin
 from lakegate.lakehouse.spark_errors import redact_errors
+from lakegate.monitors.backtest import backtest
 from lakegate.publishing.attempt import AttemptKind
 from lakegate.publishing.discard_and_purge import dispose
 from lakegate.publishing.inputs import Inputs, InputTracker
@@ -53,6 +54,7 @@ from lakegate.quarantine.query import Selection, states_named
 from lakegate.quarantine.schema import State
 from lakegate.reports.notebook import NotebookReceipt, NotebookRun, notebook_progress
 from lakegate.results import CheckResult, Edge, ParentRun, Run
+from lakegate.results.monitors import Backtest
 from lakegate.results.receipt import Disposal
 from lakegate.results.run import PULL_REQUEST
 
@@ -156,6 +158,11 @@ class Lake:
                 progress=progress or notebook_progress(),
             )
         return NotebookRun(**asdict(run))
+
+    def backtest(self, table: str, *, by: str | None = None) -> Backtest:
+        """Judge each past day of a table as its monitor would have. `by` tries a column before the contract has it."""
+        table = self._contracted(table)
+        return backtest(self._lakehouse, table, self.metadata.contracts[table], by)
 
     def diff(
         self,

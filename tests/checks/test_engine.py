@@ -206,7 +206,7 @@ def test_old_dates_by_another_writer_are_read_under_any_rebase_mode(sandbox, spa
     assert sandbox.quarantined("t", "day") == [(date(1, 1, 1),)]
 
 
-def test_delivery_needs_a_write_of_data_and_volume_needs_three_good_runs(sandbox, spark):
+def test_delivery_needs_a_write_of_data_and_volume_needs_three_runs(sandbox, spark):
     sandbox.write("t", spark.range(10))
     sandbox.write("idle", spark.range(0))
     lake = sandbox.connect("{t: {checks: [{volume: {within: 20%}}]}, idle: {delivery: {due: '00:00'}}}")

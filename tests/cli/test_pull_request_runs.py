@@ -47,7 +47,7 @@ def test_it_is_no_baseline_and_does_not_push_one_out_of_retention(sandbox, spark
     recorder.save()
 
     [volume] = lake.check(trigger="pull-request").tables[0].checks
-    assert (volume.status, "3 rows, the median of the last 3 good runs" in volume.message) == ("passed", True)
+    assert (volume.status, "of the usual 3 rows" in volume.message) == ("passed", True)
     lake.housekeep(keep_days=1)
     kept = sandbox.rows(ResultRow.TABLE, "trigger, table_rows")
     assert kept == [("pull-request", 3), *[("schedule", 3)] * 3]

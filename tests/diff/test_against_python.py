@@ -83,6 +83,7 @@ def in_python(base, head, key):
     return totals | {"base_rows": len(base), "head_rows": len(head), "duplicate_keys": repeats, "columns": columns}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_spark_and_python_agree(sandbox, spark, seed, monkeypatch):
     base, head = tables(Random(seed))

@@ -7,11 +7,11 @@ import shlex
 from pathlib import Path
 
 import pytest
-from deltalake import DeltaTable
 
 from lakegate.gate.git import run_git
 from tests.fabric.fixtures import certificate, tenant
 from tests.fabric.stand_in.kernel import Kernel
+from tests.fabric.test_runner import evidence
 from tests.gate.stand_in import github_variables, serving
 from tests.gate.test_templates import scripts
 from tests.support import cli
@@ -72,6 +72,5 @@ def test_the_comment_has_the_diff_beside_the_gates_finding(spark, tenant, tmp_pa
         "| amount | 10 | 100 times the base in every changed row (logic-changed at notebooks/silver_orders" in comment
     )
     assert ("older than the change" in comment, "4321" in comment) == (True, False)
-    runs = DeltaTable(tenant.onelake.local(f"{tenant.quality.url}/Tables/lakegate_runs")).to_pandas()
-    assert runs[["kind", "trigger", "status"]].to_numpy().tolist() == [["diff", "pull-request", "warned"]]
+    assert evidence(tenant, "lakegate_runs", "kind, trigger, status") == [("diff", "pull-request", "warned")]
     assert not tenant.onelake.local(f"{tenant.silver.url}/Tables/lakegate_runs").exists()

@@ -82,6 +82,7 @@ def test_a_filter_a_fan_out_and_sides_with_nothing_in_common(sandbox, spark):
     assert "They have no day in common." in diff._repr_html_()
 
 
+@pytest.mark.slow
 def test_between_versions_only_the_files_that_differ_are_read(sandbox, spark):
     mapped = {"delta.columnMapping.mode": "name", "delta.enableDeletionVectors": "true"}
     sandbox.write("orders", orders(spark, 0, 5000), **mapped)

@@ -12,6 +12,7 @@ from lakegate import UsageError, connect
 from lakegate.contracts.rules import rules_of
 from lakegate.evidence.store import EvidenceStore
 from lakegate.evidence.tables import PublicationRow
+from lakegate.monitors.history import RunHistory
 from lakegate.results import Status
 from tests.evidence.recorded import EXAMPLE_CONTRACTS, MARKER, Recorder, read_commit
 from tests.support import cli
@@ -106,7 +107,8 @@ def test_environments_that_share_evidence_have_their_own_baseline_and_retention(
         return lake(**place).housekeep(keep_days=30, dry_run=True).tables[0].rows_removed
 
     evidence = EvidenceStore(lake(env="prod")._lakehouse, recorder.metadata.payload)
-    assert evidence.good_row_counts("silver.orders", 7) == [1004, 1003, 1002, 1001]
+    counts = [run.measured for run in RunHistory(evidence, "silver.orders", UTC).row_counts("check")]
+    assert counts == [1001, 1002, 1003, 1000, 1000, 1004]
     # Of prod's, only the first failure. Of dev's, the two before its last seven.
     assert (expired_runs(env="prod"), expired_runs(lakehouse=sandbox.root)) == (1, 3)
 

@@ -253,7 +253,7 @@ def test_volume_compares_with_earlier_batches(sandbox, spark):
     lake = sandbox.connect("t: {checks: [{volume: {within: 30%}}]}")
     statuses = [checks_of(lake.publish(spark.range(rows), "t", "append"))["volume"].status for rows in (9, 10, 50)]
     assert statuses == ["skipped"] * 3
-    assert "not within 30% of 10 rows" in blocked(lake, spark.range(14), "append")[1]["volume"]
+    assert "not within 30% of the usual 10 rows" in blocked(lake, spark.range(14), "append")[1]["volume"]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from lakegate.checks.metrics import (
     Metric,
     Query,
     ScalarQuery,
+    Watched,
     over,
     rows_where,
     shares_scan,
@@ -25,6 +26,7 @@ from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.parallel import parallel_map
 from lakegate.lakehouse.snapshots import Snapshot
 from lakegate.lakehouse.spark_errors import describe
+from lakegate.monitors.measure import measure
 
 # Past about this many, the code that Spark generates for one aggregation is too large for the JVM to compile.
 AGGREGATES_PER_SCAN = 90
@@ -101,7 +103,12 @@ class MetricRunner:
                 return [run_expectation(metric, self._session.spark.table(OWN_TABLE))]
             case LastWrite():
                 return [self._last_write()]
+            case Watched():
+                return [self._totals(metric)]
         raise TypeError(metric)
+
+    def _totals(self, watched: Watched) -> Any:
+        return measure(self._session, OWN_TABLE, watched)
 
     def _first_row(self, query: Query) -> tuple[Any, ...] | None:
         frame = self._session.sql(query.sql)

@@ -118,7 +118,18 @@ class Expectation:
     """The views of the other tables that its row condition names."""
 
 
-Metric = Count | Newest | Query | BadKeys | LastWrite | Expectation
+@dataclass(frozen=True)
+class Watched:
+    """What a monitor measures. Its value is the `Totals` of each day."""
+
+    day: str | None
+    """SQL for a row's day."""
+    nulls: tuple[SchemaField, ...]
+    means: tuple[SchemaField, ...]
+    mixes: tuple[SchemaField, ...]
+
+
+Metric = Count | Newest | Query | BadKeys | LastWrite | Expectation | Watched
 
 ROWS = Count("true", proof=attrgetter("rows"))
 

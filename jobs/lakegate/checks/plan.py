@@ -13,6 +13,7 @@ from lakegate.lakehouse.folders.folder import FolderData
 from lakegate.lakehouse.jvm.read_only import require_read_only
 from lakegate.lakehouse.quoting import all_of
 from lakegate.lakehouse.schema import TableSchema, TableView
+from lakegate.monitors.runs import EarlierRun, RunKey
 
 ORIGINS = "lakegate_origins"
 
@@ -40,8 +41,10 @@ class CheckContext:
     """In the contract's time zone."""
     source: Callable[[str], TableView]
     """Another table, by its logical name."""
-    usual_rows: Callable[[], Sequence[int]] = tuple
-    """The row counts of the last good runs."""
+    row_counts: Callable[[], Sequence[EarlierRun[int]]] = tuple
+    """Of earlier runs, the oldest first."""
+    run_key: Callable[[int], RunKey] | None = None
+    """This run's, given its row count."""
     batch: Batch | None = None
     batch_rows: int | None = None
     """How many rows the view `BATCH` has. None at rest, where there is no such view."""

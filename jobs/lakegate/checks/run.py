@@ -12,10 +12,12 @@ from lakegate.contracts import Metadata
 from lakegate.contracts.rules import rules_of
 from lakegate.errors import LakegateError
 from lakegate.evidence.store import EvidenceStore
+from lakegate.evidence.tables import MetricRow
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.lakehouse import Lakehouse
 from lakegate.lakehouse.parallel import parallel_map
 from lakegate.lakehouse.snapshots import Snapshots
+from lakegate.monitors.outcome import metric_rows
 from lakegate.results import CheckResult, Run, TableResult
 from lakegate.results.run import PULL_REQUEST
 from lakegate.wording import counted
@@ -67,14 +69,15 @@ def check_tables(
         if name not in tables
     ]
     progress("Recording the run...")
-    return record(evidence, replace(run, tables=tuple(results)))
+    metrics = [row for each in results for row in metric_rows(run, each, checker.monitored.get(each.table, ()))]
+    return record(evidence, replace(run, tables=tuple(results)), [] if run.trigger == PULL_REQUEST else metrics)
 
 
-def record(evidence: EvidenceStore, run: Run) -> Run:
+def record(evidence: EvidenceStore, run: Run, metrics: Sequence[MetricRow] = ()) -> Run:
     """Finish a run and write its evidence. If that fails, the verdicts are still returned, with the error."""
     run = replace(run, finished_at=datetime.now(UTC))
     try:
-        evidence.record(run)
+        evidence.record(run, metrics=metrics)
     except LakegateError as error:
         return replace(run, errors=(*run.errors, str(error)))
     return run

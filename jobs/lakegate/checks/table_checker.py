@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, field
+from datetime import date, datetime
 from functools import partial
 from zoneinfo import ZoneInfo
 
@@ -12,12 +12,11 @@ from msgspec.structs import replace
 from lakegate.checks.incremental.bad_rows import BadRowFinder
 from lakegate.checks.incremental.cache import MetricCacheFile
 from lakegate.checks.incremental.scan import IncrementalScan
-from lakegate.checks.kinds.volume import RUNS_COMPARED
-from lakegate.checks.metrics import ROWS
+from lakegate.checks.metrics import ROWS, Watched
 from lakegate.checks.plan import ORIGINS, CheckContext, Plan
 from lakegate.checks.planner import PlannedCheck, plan_rules, tables_consulted
-from lakegate.checks.verdicts import judge, needs_of
-from lakegate.contracts import Metadata
+from lakegate.checks.verdicts import Measurements, judge, needs_of
+from lakegate.contracts import Contract, Metadata
 from lakegate.contracts.applicable_rules import rules_at_rest
 from lakegate.contracts.rules import FormatRule, Rule, SchemaRule
 from lakegate.contracts.sql import OWN_TABLE
@@ -29,6 +28,11 @@ from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.lakehouse import Lakehouse
 from lakegate.lakehouse.snapshots import Snapshot, Snapshots
 from lakegate.lakehouse.spark_errors import redact_errors
+from lakegate.monitors.at_rest import monitor_table
+from lakegate.monitors.history import CHECK, RunHistory
+from lakegate.monitors.outcome import Measurement, MonitorOutcome, no_verdict
+from lakegate.monitors.runs import check_key
+from lakegate.monitors.watched import watched_in
 from lakegate.quarantine.table import Quarantine
 from lakegate.results import CheckResult, Edge, Status, TableResult
 
@@ -48,6 +52,8 @@ class TableChecker:
     full: bool
     copies_rows: bool
     saves_cache: bool
+    monitored: dict[str, Sequence[Measurement]] = field(default_factory=dict)
+    """What the monitors of the tables that were checked have to record."""
 
     def check(self, table: str, also: Sequence[CheckResult] = ()) -> TableResult:
         started = time.monotonic()
@@ -73,15 +79,21 @@ class TableChecker:
         if snapshot.folder:
             session.define(ORIGINS, session.spark.table(snapshot.view_with_origins))
             rules = _with_folder_rules(rules, snapshot.folder)
+        contract = self.metadata.contracts[table]
+        now = self.now.astimezone(zone := ZoneInfo(contract.timezone))
+        history, watched = RunHistory(self.evidence, table, zone), _watched(snapshot, contract)
         context = CheckContext(
             schema=snapshot.schema,
             folder=snapshot.folder,
-            now=self.now.astimezone(ZoneInfo(self.metadata.contracts[table].timezone)),
+            now=now,
             source=self.snapshots.source,
-            usual_rows=partial(self.evidence.good_row_counts, table, RUNS_COMPARED),
+            row_counts=partial(history.row_counts, CHECK),
+            run_key=partial(check_key, now.date(), snapshot.version),
         )
         planned = plan_rules(rules, context)
-        scan = IncrementalScan(session, snapshot, planned, self.copies_rows)
+        scan = IncrementalScan(
+            session, snapshot, planned, self.copies_rows, watched if isinstance(watched, Watched) else None
+        )
         cache = MetricCacheFile(self.lakehouse, table)
         scan.load_cache(cache, consulted, self.full)
         measurements = scan.measure()
@@ -91,6 +103,9 @@ class TableChecker:
             )
             for each in planned
         ]
+        monitor = _monitor(contract, watched, measurements, history, now.date(), snapshot.version)
+        checks += [replace(self.waived(table, each), reused=watched in scan.reused) for each in monitor.checks]
+        self.monitored[table] = monitor.measurements
         if isinstance(rows := measurements[ROWS], LakegateError):
             checks.append(_own_check("readable", Status.ERROR, str(rows)))
             rows = None
@@ -110,6 +125,7 @@ class TableChecker:
             checks=tuple(checks) or (_own_check("contract", Status.SKIPPED, "the contract has no checks"),),
             inputs=self._inputs(snapshot, consulted),
             quarantine=place,
+            series=monitor.series,
         )
 
     def _copy(self, table: str, finder: BadRowFinder, scan: IncrementalScan) -> tuple[str, str | None]:
@@ -134,6 +150,33 @@ class TableChecker:
     def waived(self, table: str, check: CheckResult) -> CheckResult:
         today = self.now.astimezone(ZoneInfo(self.metadata.contracts[table].timezone)).date()
         return waive_check(self.metadata.waivers, table, check, today)
+
+
+def _watched(snapshot: Snapshot, contract: Contract) -> Watched | LakegateError | None:
+    try:
+        return watched_in(snapshot.schema, contract, contract.monitor) if contract.monitor else None
+    except LakegateError as error:
+        return error
+
+
+def _monitor(
+    contract: Contract,
+    watched: Watched | LakegateError | None,
+    measurements: Measurements,
+    history: RunHistory,
+    today: date,
+    version: int | None,
+) -> MonitorOutcome:
+    if contract.monitor is None or watched is None:
+        return MonitorOutcome()
+    try:
+        if isinstance(watched, LakegateError):
+            raise watched
+        if isinstance(totals := measurements[watched], LakegateError):
+            raise totals
+        return monitor_table(contract.monitor, watched, totals, history.totals, today, version)
+    except LakegateError as error:
+        return MonitorOutcome([no_verdict(contract.monitor, Status.ERROR, str(error))])
 
 
 def _with_folder_rules(rules: list[Rule], folder: FolderData) -> list[Rule]:

@@ -12,7 +12,7 @@ from lakegate.wording import did_you_mean
 
 _COMMANDS = (
     *("demo", "init", "lint", "scan", "impact", "gate", "diff", "contract"),
-    *("check", "profile", "schema", "quarantine", "reconcile"),
+    *("check", "backtest", "profile", "schema", "quarantine", "reconcile"),
     *("history", "trace", "evidence", "events", "housekeep"),
     *("deploy", "doctor", "serve", "poll"),
 )

@@ -134,10 +134,11 @@ class AlertCause(StrEnum):
     ERROR = "error"
     FAILED = "failed"
     HELD = "held"
+    ANOMALY = "anomaly"
     WARNED = "warned"
 
 
-_DEFAULT_ALERT_CAUSES = (AlertCause.ERROR, AlertCause.FAILED, AlertCause.HELD)
+_DEFAULT_ALERT_CAUSES = (AlertCause.ERROR, AlertCause.FAILED, AlertCause.HELD, AlertCause.ANOMALY)
 DEFAULT_ROUTE = "default"
 
 

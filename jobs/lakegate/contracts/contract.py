@@ -13,6 +13,7 @@ from lakegate.contracts.delivery import Delivery
 from lakegate.contracts.diff_settings import DiffSettings
 from lakegate.contracts.file_format import FileFormat
 from lakegate.contracts.model_fields import MetadataModel
+from lakegate.contracts.monitor import Monitor
 from lakegate.contracts.names import is_folder, name_parts, table_name
 from lakegate.contracts.scalars import Allowance, Count, Hours, Margin, ScalarParser, TableName, Version, Zone
 from lakegate.contracts.value_rules import ValueRules
@@ -113,7 +114,7 @@ class CheckEntry(ColumnRules, frozen=True, kw_only=True):
     expect_le: Decimal | None = None
     expect_gt: Decimal | None = None
     expect_ge: Decimal | None = None
-    volume: Annotated[Volume | None, "Compares the rows with the median of the last seven good runs."] = None
+    volume: Annotated[Volume | None, "Compares the rows with the number that earlier runs lead one to expect."] = None
     reconciles: Annotated[Reconciles | None, "Compares a count or a sum with another table's."] = None
     expectation: Annotated[str | None, "The name of a Great Expectations expectation."] = None
     kwargs: Annotated[dict[str, Any], "The expectation's arguments."] = {}
@@ -168,6 +169,7 @@ class Contract(MetadataModel, frozen=True, kw_only=True):
     not_null_columns: tuple[str, ...] = ()
     columns: Annotated[dict[str, Column], "The columns that must exist, with their types and rules."] = {}
     checks: tuple[CheckEntry, ...] = ()
+    monitor: Annotated[Monitor | None, "Compares rows, nulls, means and mixes with their own history."] = None
     diff: Annotated[DiffSettings, "Which differences `lakegate diff` leaves out."] = DiffSettings()
 
     @property

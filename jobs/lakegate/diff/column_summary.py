@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from math import isfinite
+from math import inf, isfinite
 from typing import Any
 
 from lakegate.diff.comparable import TEXT, is_number
@@ -61,7 +61,7 @@ def _measures(field: Field, base: str, head: str) -> Iterator[tuple[str, str]]:
         slack = f"CASE {places} ELSE abs({new}) * {_ROUNDING_NOISE}D END / abs({old})"
         yield "least_factor", f"max(coalesce({new} / {old} - {slack}, double('NaN')))"
         yield "most_factor", f"min({new} / {old} + {slack})"
-        yield "rounded", f"count_if({new} = round({new}) AND abs({new} - {old}) < 1)"
+        yield "rounded", f"count_if({new} = round({new}) AND {new} <> {old} AND abs({new} - {old}) < 1)"
         yield "not_finite", f"count_if(NOT abs({new}) < double('Infinity'))"
     elif field.type.is_time:
         micros = (f"unix_micros(CAST({each} AS TIMESTAMP))" for each in (head, base))
@@ -132,13 +132,17 @@ def _number_pattern(field: Field, rows: int, found: Measures, tells_distance: bo
         return "within a millionth of the base, as rounding errors are,"
     if has_ratio and least == most == 0:
         return None if field.is_classified else "became zero"
-    if has_ratio and most - least < 1e-5 * min(abs(most), abs(most - 1)):
-        return _factor(*sorted((least * (1 - _ROUNDING_NOISE), most * (1 + _ROUNDING_NOISE))))
+    # Where the base hardly varies, a factor and a distance both fit. The one that fits better is told.
     low, high = found["least_distance"], found["most_distance"]
-    is_steady = low is not None and isfinite(high) and high - low <= abs(high) * field.type.is_float / 10**6
-    if is_steady and rows > 1 and found["least_head"] != found["most_head"]:
+    ratio_error = (most - least) / min(abs(most), abs(most - 1)) if has_ratio and most not in (0, 1) else inf
+    is_finite = high and isfinite(low) and isfinite(high) and found["least_head"] != found["most_head"]
+    distance_error = float((high - low) / abs(high)) if is_finite else inf
+    if distance_error <= min(ratio_error, _ROUNDING_NOISE * field.type.is_float):
         direction = "more" if high > 0 else "less"
         return f"{_plain(abs(high)) if tells_distance else 'the same amount'} {direction} than the base"
+    if ratio_error < 10 * _ROUNDING_NOISE:
+        slack = _ROUNDING_NOISE * min(abs(most), abs(most - 1))
+        return _factor(least - slack, most + slack)
     if found["rounded"] == rows:
         return "lost its fraction"
     low, high = found["least_factor"], found["most_factor"]

@@ -12,10 +12,12 @@ from lakegate.events.dedup_key import LastFingerprints, dedup_key
 from lakegate.events.message import Message, derived_id
 from lakegate.reports.run_summary import outcome
 from lakegate.results import CheckResult, Status, TableResult
+from lakegate.results.monitors import KIND as MONITOR
 from lakegate.results.receipt import rejects_rows
 from lakegate.wording import counted
 
 _CAUSES = {Status.ERROR: AlertCause.ERROR, Status.FAILED: AlertCause.FAILED, Status.WARNED: AlertCause.WARNED}
+_MOST_METRICS = 5
 
 
 class _Subject(NamedTuple):
@@ -31,9 +33,10 @@ def alerts(activity: Activity, settings: Events, fingerprints: LastFingerprints)
     """A replay, a disposal or an interruption sends no alert, because a person did it on purpose."""
     if activity.run.kind not in ("check", "publish") or activity.is_interrupted:
         return
+    wanted = {*settings.alert_on, *[AlertCause.ANOMALY] * (AlertCause.WARNED in settings.alert_on)}
     for subject in _subjects(activity):
         checks = sorted(subject.result.checks, key=lambda check: -check.status.rank)
-        failures = [(check, kind) for check in checks if (kind := _cause(check, activity)) in settings.alert_on]
+        failures = [(check, kind) for check in checks if (kind := _cause(check, activity)) in wanted]
         if not failures and subject.result.status.blocks:
             continue  # `alert_on` leaves this failure out, but it is not a recovery.
         # The limit that blocks a batch says how many rows are bad, and only these checks say why.
@@ -43,7 +46,8 @@ def alerts(activity: Activity, settings: Events, fingerprints: LastFingerprints)
         alert = _alert(activity, subject, failures)
         key = dedup_key(activity.run.environment, *subject.key)
         # Row counts are left out: they differ from run to run, and do not make it a new failure.
-        causes = sorted((check.name, kind.value) for check, kind in failures)
+        # Nor does another metric of a monitor, since one incident moves several.
+        causes = sorted({(MONITOR if check.kind == MONITOR else check.name, kind.value) for check, kind in failures})
         fingerprint = derived_id(subject.result.owner, causes) if failures else None
         for sink, each in alert.routed(settings).items():
             if fingerprints.get((key, sink)) != fingerprint:
@@ -74,6 +78,8 @@ def _subjects(activity: Activity) -> Iterator[_Subject]:
 
 def _cause(check: CheckResult, activity: Activity) -> AlertCause | None:
     holds_rows = activity.receipt and activity.receipt.rejected and rejects_rows(check)
+    if check.kind == MONITOR and check.status is Status.WARNED:
+        return AlertCause.ANOMALY
     return AlertCause.HELD if holds_rows else _CAUSES.get(check.status)
 
 
@@ -87,7 +93,7 @@ def _alert(activity: Activity, subject: _Subject, failures: Sequence[tuple[Check
         title=_title(activity, result, worst, sum(kind is worst for _, kind in failures))
         if worst
         else subject.recovery,
-        lines=tuple(f"{check.name} ({outcome(check, result.checks)}): {check.message}" for check in shown),
+        lines=_lines(shown, result.checks),
         facts=facts(
             (
                 ("Environment", run.environment),
@@ -105,6 +111,13 @@ def _alert(activity: Activity, subject: _Subject, failures: Sequence[tuple[Check
     )
 
 
+def _lines(shown: Sequence[CheckResult], all_checks: Sequence[CheckResult]) -> tuple[str, ...]:
+    """A monitor's checks come in the order of how far they moved."""
+    left_out = [check for check in shown if check.kind == MONITOR][_MOST_METRICS:]
+    lines = [f"{each.name} ({outcome(each, all_checks)}): {each.message}" for each in shown if each not in left_out]
+    return (*lines, *([f"and {counted(len(left_out), 'more metric')}"] if left_out else []))
+
+
 def _title(activity: Activity, result: TableResult, worst: AlertCause, count: int) -> str:
     receipt, checks = activity.receipt, counted(count, "check")
     if not result.table:
@@ -115,6 +128,8 @@ def _title(activity: Activity, result: TableResult, worst: AlertCause, count: in
         what = f"a batch of {counted(receipt.rows_in, 'row')} was blocked"
     elif receipt and worst is AlertCause.HELD:
         what = f"{receipt.rejected:,} of {counted(receipt.rows_in, 'row')} rejected"
+    elif worst is AlertCause.ANOMALY:
+        what = f"{counted(count, 'metric')} outside the usual band"
     else:
         what = f"{checks} had no verdict" if worst is AlertCause.ERROR else f"{checks} {worst}"
     return f"{result.table}: {what}"

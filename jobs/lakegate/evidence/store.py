@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from lakegate.contracts import Payload
 from lakegate.evidence.base import EvidenceTables
 from lakegate.evidence.rows import lineage_rows, result_rows, run_row
-from lakegate.evidence.tables import EPOCH, GOOD_CHECK, PROPERTIES, PayloadRow, ResultRow, Row, RunRow
+from lakegate.evidence.tables import EPOCH, PROPERTIES, MetricRow, PayloadRow, Row
 from lakegate.evidence.writers.direct import DirectWriter
 from lakegate.evidence.writers.spark import append_with_spark
 from lakegate.lakehouse import delta
@@ -42,7 +42,7 @@ class EvidenceStore(EvidenceTables):
         delta.set_table_defaults(session, _PROPERTIES)
         return session
 
-    def record(self, run: Run, again: bool = False) -> None:
+    def record(self, run: Run, again: bool = False, metrics: Sequence[MetricRow] = ()) -> None:
         """Write a run with one commit to each table.
 
         The run's own row goes last, so a reader who sees it also sees the rest. `again` is for recovery after a crash:
@@ -51,7 +51,7 @@ class EvidenceStore(EvidenceTables):
         append = partial(self.append_for, run.run_id, again=again)
         payload = self._payload
         stored = PayloadRow(payload_hash=payload.hash, stored_at=run.started_at, payload=payload.to_json().decode())
-        details: list[Sequence[Row]] = [result_rows(run), lineage_rows(run), [stored]]
+        details: list[Sequence[Row]] = [result_rows(run), lineage_rows(run), [stored], *([metrics] if metrics else [])]
         parallel_map(self._lakehouse.spark, append, details)
         append([run_row(run)])
 
@@ -96,19 +96,6 @@ class EvidenceStore(EvidenceTables):
         """A condition on the column `environment`. No row meets it if this lakehouse, or the row, names none."""
         own = ", ".join(map(literal, sorted(self._lakehouse.resolver.environment_aliases)))
         return f"coalesce(environment NOT IN ({own}), false)" if own else "false"
-
-    def good_row_counts(self, table: str, most: int) -> list[int]:
-        """The table's row count in this environment's latest checks that it did not fail, except pull requests'."""
-        runs = (
-            f"SELECT DISTINCT table_rows, run_id, started_at FROM records WHERE {GOOD_CHECK} "
-            f"AND table_name = {literal(table)}"
-        )
-        with redact_errors(f"read {RunRow.TABLE}"):
-            if self._lakehouse.resolver.environment_name and (every_run := self.read(RunRow)) is not None:
-                others = self.session.view(every_run.where(self.of_other_environments))
-                runs += f" AND run_id NOT IN (SELECT run_id FROM {others})"
-        rows = self.query(ResultRow, f"SELECT table_rows FROM ({runs}) ORDER BY started_at DESC LIMIT {most}")
-        return [row["table_rows"] for row in rows]
 
     def _append_directly(self, address: Address, rows: Sequence[Row], transaction: str | None) -> bool:
         if not address.path or (log := CommitLog.at(self._lakehouse, address.path)) is None:

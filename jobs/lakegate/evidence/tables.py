@@ -16,7 +16,9 @@ IS_VERDICT = f"kind <> '{SCHEMA_RUN}'"
 GOOD_CHECK = (
     f"kind = 'check' AND table_rows IS NOT NULL AND table_status NOT IN ('failed', 'error') AND {NOT_PULL_REQUEST}"
 )
-"""The results whose row counts a volume check compares with."""
+"""The results of production's checks that a table did not fail."""
+TOTALS = "totals"
+"""The `metric` of a row that has what later runs compare with."""
 EPOCH = datetime.fromtimestamp(0, UTC)
 
 CHECKPOINT_INTERVAL = 50
@@ -199,4 +201,37 @@ class EventRow(Row, frozen=True, kw_only=True):
     """The event as JSON."""
 
 
-TABLES: tuple[type[Row], ...] = (RunRow, ResultRow, LineageRow, PayloadRow, PublicationRow, DispositionRow, EventRow)
+class MetricRow(Row, frozen=True, kw_only=True):
+    """One metric of a monitor on one day. A later run may judge the day again."""
+
+    TABLE = "lakegate_metrics"
+
+    run_id: str
+    kind: str
+    started_at: datetime
+    environment: str | None
+    table_name: str
+    table_status: str
+    delta_version: int | None
+    batch_id: str | None
+    day: str
+    metric: str
+    column_name: str | None
+    value: float | None
+    usual_low: float | None
+    usual_high: float | None
+    is_anomaly: bool | None
+    totals: str | None
+    """A run's counts and sums as JSON."""
+
+
+TABLES: tuple[type[Row], ...] = (
+    RunRow,
+    ResultRow,
+    LineageRow,
+    PayloadRow,
+    PublicationRow,
+    DispositionRow,
+    EventRow,
+    MetricRow,
+)

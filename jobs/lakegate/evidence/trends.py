@@ -1,12 +1,15 @@
-"""The dashboard's queries across many tables, each a single SQL query."""
+"""The dashboard's queries of trends, each a single SQL query."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
-from lakegate.evidence.records import Records, among
-from lakegate.evidence.tables import IS_VERDICT, NOT_PULL_REQUEST, PublicationRow, ResultRow
+from lakegate.evidence.records import Records, among, equal
+from lakegate.evidence.tables import IS_VERDICT, NOT_PULL_REQUEST, TOTALS, MetricRow, PublicationRow, ResultRow
 from lakegate.results import Status
+from lakegate.results.monitors import KIND, MetricPoint, MetricSeries
+
+_POINT_COLUMNS = ("value", "usual_low", "usual_high", "is_anomaly")
 
 
 class TableOutcome(NamedTuple):
@@ -25,6 +28,23 @@ def recent_outcomes(records: Records, tables: Collection[str], limit: int) -> di
         outcome = TableOutcome(row["run_id"], row["started_at"], Status(row["table_status"]))
         outcomes.setdefault(row["table_name"], []).append(outcome)
     return outcomes
+
+
+def metric_series(records: Records, table: str, days: int) -> tuple[MetricSeries, ...]:
+    """Each monitored metric's latest days, as they were last judged."""
+    rows = f"SELECT * FROM records WHERE {equal(table_name=table)} AND metric <> '{TOTALS}'"
+    # Without `by`, a check measures the table and a publication its batch, so the two cannot share a chart.
+    rows = f"SELECT * FROM ({rows}) WHERE kind = (SELECT min(kind) FROM ({rows}))"
+    ranked = (
+        "SELECT *, row_number() OVER (PARTITION BY metric, column_name, day ORDER BY started_at DESC) AS attempt, "
+        f"dense_rank() OVER (ORDER BY day DESC) AS age FROM ({rows})"
+    )
+    found = records.query(MetricRow, f"SELECT * FROM ({ranked}) WHERE attempt = 1 AND age <= {days} ORDER BY day")
+    points: dict[str, list[MetricPoint]] = {}
+    for row in found:
+        point = MetricPoint(date.fromisoformat(row["day"]), *(row[name] for name in _POINT_COLUMNS))
+        points.setdefault(":".join(filter(None, (KIND, row["metric"], row["column_name"]))), []).append(point)
+    return tuple(MetricSeries(check=name, points=tuple(own)) for name, own in sorted(points.items()))
 
 
 def tables_with_rejects(records: Records) -> set[str]:

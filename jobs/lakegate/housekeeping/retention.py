@@ -10,13 +10,13 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from lakegate.checks.kinds.volume import RUNS_COMPARED
 from lakegate.evidence.tables import (
     GOOD_CHECK,
     NOT_PULL_REQUEST,
     DispositionRow,
     EventRow,
     LineageRow,
+    MetricRow,
     PublicationRow,
     ResultRow,
     Row,
@@ -58,12 +58,13 @@ _RESULTS = f"{ResultRow.TABLE} LEFT JOIN (SELECT run_id, environment FROM {RunRo
 _LATEST_RUNS = f"""
     SELECT max_by(run_id, started_at) FROM {_RESULTS} WHERE {NOT_PULL_REQUEST}
     GROUP BY environment, table_name, kind, table_status = 'skipped'"""
+_RUNS_KEPT_FOR_VOLUME = 7
 _VOLUME_BASELINE = f"""
     SELECT run_id FROM (
-        SELECT run_id, dense_rank() OVER (PARTITION BY environment, table_name ORDER BY started_at DESC) AS age
+        SELECT run_id, dense_rank() OVER (PARTITION BY environment, table_name, kind ORDER BY started_at DESC) AS age
         FROM {_RESULTS}
-        WHERE {GOOD_CHECK}
-    ) WHERE age <= {RUNS_COMPARED}"""
+        WHERE {GOOD_CHECK} OR (kind = 'publish' AND check_kind = 'volume' AND status IN ('passed', 'skipped'))
+    ) WHERE age <= {_RUNS_KEPT_FOR_VOLUME}"""
 
 _UNSENT = (
     f"SELECT event_id FROM {EventRow.TABLE} GROUP BY event_id, sink HAVING NOT bool_or(state IN ('sent', 'dropped'))"
@@ -106,6 +107,7 @@ def expiries(
         RunRow: Expiry(started, f"kind <> '{KIND}' AND {runs}"),
         ResultRow: Expiry(started, runs),
         LineageRow: Expiry(started, runs),
+        MetricRow: Expiry(started, runs),
         # Retries, replays, `reconcile` and `trace` all depend on the committed and the observed entries.
         PublicationRow: Expiry(
             started, f"{_NOT_COMMITTED} AND NOT {is_elsewhere} AND {_none_of('run_id', kept_whole)}"

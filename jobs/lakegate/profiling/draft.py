@@ -8,13 +8,15 @@ from typing import Any
 
 from lakegate.contracts.contract import Column, Contract, RowCountMode
 from lakegate.contracts.datatypes import DataType, parse_type
+from lakegate.contracts.monitor import Monitor
 from lakegate.contracts.scalars import is_number, parse_datetime
 from lakegate.profiling.facts import ColumnFacts, TableFacts
 from lakegate.profiling.keys import words_of
 from lakegate.wording import listed
 
 _FRESHNESS_HOURS = (24, 48, 72, 7 * 24, 14 * 24, 35 * 24)
-_LOAD_WORDS = {"updated", "update", "modified", "changed", "loaded", "load", "ingested", "ingestion", "inserted", "etl"}
+_UPDATE_WORDS = {"updated", "update", "modified", "changed"}
+_LOAD_WORDS = {*_UPDATE_WORDS, "loaded", "load", "ingested", "ingestion", "inserted", "etl"}
 _NOT_LOAD_WORDS = {"birth", "birthdate", "dob", "due", "expiry", "expires", "expiration", "end", "until", "to"}
 
 
@@ -28,6 +30,7 @@ def draft_contract(facts: TableFacts, comments: Mapping[str, str], now: datetime
     }
     clock = _freshness_column({name: facts.columns[name] for name in spelt}, now)
     hours = _freshness_hours(facts.columns[clock], now) if clock else 0
+    by = _day_column({name: facts.columns[name] for name in spelt}, now)
     contract = Contract(
         primary_key=tuple(spelt[name] for name in key),
         min_rows=_round_down(max(facts.rows // 2, 1)) if facts.rows else 0,
@@ -35,6 +38,7 @@ def draft_contract(facts: TableFacts, comments: Mapping[str, str], now: datetime
         freshness_column=spelt[clock] if clock else None,
         freshness_hours=Decimal(hours),
         columns=columns,
+        monitor=Monitor(by=spelt[by]) if by else None,
     )
     return contract, list(_remarks(facts, contract, [name for name in facts.columns if name not in spelt]))
 
@@ -84,6 +88,18 @@ def _freshness_column(columns: Mapping[str, ColumnFacts], now: datetime) -> str 
     return min(ranks, key=ranks.__getitem__, default=None)
 
 
+def _day_column(columns: Mapping[str, ColumnFacts], now: datetime) -> str | None:
+    """The day that a row is about, else the day of its load. A time of update would move rows from day to day."""
+    ranks = {
+        name: (not _LOAD_WORDS.isdisjoint(words_of(name)), -facts.filled, facts.type.name != "date")
+        for name, facts in columns.items()
+        if facts.newest
+        and _freshness_hours(facts, now)
+        and (_NOT_LOAD_WORDS | _UPDATE_WORDS).isdisjoint(words_of(name))
+    }
+    return min(ranks, key=ranks.__getitem__, default=None)
+
+
 def _freshness_hours(facts: ColumnFacts, now: datetime) -> int:
     """With half a day to spare. 0 for a table that does not seem to be loaded any more."""
     age = now + timedelta(hours=12) - (facts.newest or now)
@@ -102,6 +118,7 @@ def _remarks(facts: TableFacts, contract: Contract, unnamed: list[str]) -> Itera
         yield "No key was found."
     if contract.freshness_column and not contract.freshness_hours:
         yield f"{contract.freshness_column} holds nothing from the last five weeks, so there is no freshness_hours."
+        yield f"Once it is loaded again, `monitor: {{by: {contract.freshness_column}}}` would watch it."
     if untyped := [name for name, column in contract.columns.items() if column.type is None]:
         yield f"A contract cannot state the type of {listed(untyped)}."
     if unnamed:

@@ -94,7 +94,7 @@ def merged(contract: Contract | None, draft: Contract) -> Contract:
     # These keys give one another their meaning, so they are taken together or not at all.
     timing = ("min_rows", "max_rows", "row_count_mode", "min_rows_date_check", "freshness_column", "freshness_hours")
     has_timing = any(getattr(contract, key) != getattr(Contract(), key) for key in timing)
-    return _filled(contract, draft, ("primary_key", *(() if has_timing else timing)))
+    return _filled(contract, draft, ("primary_key", "monitor", *(() if has_timing else timing)))
 
 
 def _filled(section: Section, draft: Section, keys: tuple[str, ...]) -> Section:

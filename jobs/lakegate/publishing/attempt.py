@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from lakegate.contracts.contract import OnFail
 from lakegate.evidence.tables import DispositionRow, PublicationRow
+from lakegate.monitors.outcome import Measurement
 from lakegate.publishing.commit_metadata import CommitMetadata, RecordsAddress, short_hash
 from lakegate.publishing.history import WHOLE_TABLE
 from lakegate.quarantine.schema import SUPERSEDED_REASON, State
@@ -73,6 +74,8 @@ class Attempt(Struct, frozen=True, kw_only=True):
     moves: tuple[StateChange, ...] = ()
     has_remembered: bool = False
     """Whether the table has remembered changes, from this attempt or an earlier one."""
+    measurements: tuple[Measurement, ...] = ()
+    """What the contract's monitor has to record."""
 
     @property
     def id(self) -> str:

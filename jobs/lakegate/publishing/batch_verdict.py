@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -46,6 +47,7 @@ def validate_batch(
     validator, snapshots = validator_for(
         transaction, session, write, consulted, is_replay, is_forced, dry_run=draft.receipt.dry_run
     )
+    validator = dataclasses.replace(validator, batch_id=draft.receipt.batch_id)
     validation = validator.validate(adopt(given, session.spark), rows_in, guard)
 
     if validation.is_blocked or validation.effects is None:
@@ -64,6 +66,7 @@ def validate_batch(
         transaction.begin(draft),
         run=replace(draft.run, tables=(result,)),
         mode=write.mode,
+        measurements=validation.measurements,
         scope=None if rows is None else write.scope(rows),
     )
     is_stored = validation.bad_rows is not None and not draft.receipt.dry_run
@@ -95,7 +98,7 @@ def validator_for(
         source=snapshots.source,
         definition=definition,
         table=session.spark.table(snapshots[table].view) if definition else None,
-        usual_rows=transaction.usual_rows,
+        history=transaction.run_history(),
         recall=transaction.recall,
     )
     return validator, snapshots

@@ -4,15 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from lakegate.checks.kinds.volume import RUNS_COMPARED
 from lakegate.evidence.store import EvidenceStore
 from lakegate.evidence.tables import DispositionRow, PublicationRow, Row
-from lakegate.lakehouse.quoting import all_of, any_of, literal
+from lakegate.lakehouse.quoting import any_of, literal
 from lakegate.publishing.attempt import UNKNOWN_USER, Attempt, AttemptKind, AttemptStep, read_attempt
 from lakegate.publishing.commit_metadata import CommitMetadata
 from lakegate.publishing.history import WHOLE_TABLE
 from lakegate.publishing.ledger_state import EVERY_TABLE
-from lakegate.publishing.table_identity import TableIdentity
 
 _NO_ATTEMPT = {"attempt": "''"}
 # Format 1 has these two facts only in the attempt's JSON, which is too large to bring to the driver for every entry.
@@ -43,17 +41,11 @@ class Ledger:
         format_1 = f"SELECT {_columns(_NO_ATTEMPT | _FROM_FORMAT_1)} FROM {self._own} WHERE table_location IS NULL"
         return [PublicationRow(**row) for row in self.evidence.query(PublicationRow, f"{current} UNION ALL {format_1}")]
 
-    def recent_entries(
-        self, table: TableIdentity, newest: CommitMetadata, batch_id: str | None
-    ) -> list[PublicationRow]:
+    def recent_entries(self, newest: CommitMetadata, batch_id: str | None) -> list[PublicationRow]:
         """The entries that a routine publication needs, in one query whose result does not grow with the ledger."""
         published = f"state IN ('{AttemptStep.COMMITTED}', '{AttemptStep.OBSERVED}') AND kind = '{AttemptKind.PUBLISH}'"
-        may_be_own = f"table_location IS NULL OR table_location = {literal(table.location)}"
-        # A stream's empty batches say nothing of its usual size.
-        good = all_of([published, "rows_in > 0", may_be_own])
         wanted = [
             f"bool_and(state = '{AttemptStep.INTENT}') OVER (PARTITION BY run_id)",
-            f"{good} AND row_number() OVER (PARTITION BY {good} ORDER BY recorded_at DESC) <= {RUNS_COMPARED}",
             f"run_id = {literal(newest.run_id)} OR table_name = '{EVERY_TABLE}'",
             f"state = '{AttemptStep.OBSERVED}' AND delta_version > {newest.base_version}",
             None if batch_id is None else f"{published} AND batch_id = {literal(batch_id)}",

@@ -12,7 +12,6 @@ from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
-from lakegate.checks.kinds.volume import RUNS_COMPARED
 from lakegate.contracts import Metadata
 from lakegate.evidence.store import EvidenceStore
 from lakegate.evidence.tables import PublicationRow
@@ -24,7 +23,9 @@ from lakegate.lakehouse.lakehouse import Lakehouse
 from lakegate.lakehouse.parallel import parallel_map
 from lakegate.lakehouse.schema import TableSchema
 from lakegate.lakehouse.spark_errors import redact_errors
-from lakegate.publishing.attempt import Attempt, AttemptKind, AttemptStep
+from lakegate.monitors.history import RunHistory
+from lakegate.monitors.outcome import metric_rows
+from lakegate.publishing.attempt import Attempt, AttemptStep
 from lakegate.publishing.changes.remembered import Recollection, RememberedChanges
 from lakegate.publishing.commit_metadata import CommitMetadata
 from lakegate.publishing.ledger import Ledger
@@ -110,7 +111,7 @@ class TableTransaction:
         definition = self.pin(self.target.definition())
         history, newest = self.target.history(definition), None
         if may_be_routine and (newest := history.newest_metadata()) and newest.base_version is not None:
-            recent = self._while_preparing(lambda: self.ledger.recent_entries(self.identity, newest, batch_id))
+            recent = self._while_preparing(lambda: self.ledger.recent_entries(newest, batch_id))
             self.state = state = LedgerState(self.identity, recent, history)
             if state.is_routine and not (state.open_attempts or state.publications_of(batch_id)):
                 self.groups, self.view, self._whole_state = [], quarantine_view(state, []), None
@@ -126,10 +127,8 @@ class TableTransaction:
             self._whole_state = LedgerState(self.identity, self.ledger.entries(), self.state.history)
         return self._whole_state
 
-    def usual_rows(self) -> list[int]:
-        """The sizes of the last published batches that were not empty."""
-        published = (entry for entry in self.state.landed if entry.kind == AttemptKind.PUBLISH)
-        return [entry.rows_in for entry in published if entry.rows_in][-RUNS_COMPARED:]
+    def run_history(self) -> RunHistory:
+        return RunHistory(self._evidence, self.table, ZoneInfo(self.metadata.contracts[self.table].timezone))
 
     @property
     def has_remembered(self) -> bool:
@@ -201,7 +200,8 @@ class TableTransaction:
         outcome = {"checks": receipt.checks, "delta_version": receipt.delta_version, "batch_id": receipt.batch_id}
         tables = [replace(table, **outcome) for table in attempt.run.tables]
         self.ledger.evidence.append_for(attempt.id, attempt.disposition_rows(), again)
-        self._evidence.record(replace(attempt.run, tables=tuple(tables), finished_at=datetime.now(UTC)), again)
+        metrics = [row for table in tables for row in metric_rows(attempt.run, table, attempt.measurements)]
+        self._evidence.record(replace(attempt.run, tables=tuple(tables), finished_at=datetime.now(UTC)), again, metrics)
         if self.ledger.evidence is not self._evidence and receipt.delta_version is not None:
             # For `history` and `trace`, which read one lakehouse.
             self._evidence.append([attempt.ledger_row(AttemptStep.OBSERVED, datetime.now(UTC))])

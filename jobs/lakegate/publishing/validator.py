@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol
 
 from msgspec import structs
@@ -18,12 +19,17 @@ from lakegate.contracts.contract import OnFail
 from lakegate.contracts.delivery import WriteMode, is_among
 from lakegate.contracts.rules import Rule, TypeRule
 from lakegate.contracts.sql import BATCH, OWN_TABLE
+from lakegate.contracts.waivers import waive_check
 from lakegate.lakehouse.jvm.session import MOST_ROWS_TO_BROADCAST, IsolatedSession
 from lakegate.lakehouse.jvm.table_definition import TableDefinition
 from lakegate.lakehouse.quoting import identifier
 from lakegate.lakehouse.schema import MissingColumn, TableSchema, TableView
+from lakegate.monitors.history import PUBLISH, RunHistory
+from lakegate.monitors.outcome import Measurement, MonitorOutcome
+from lakegate.monitors.runs import batch_key
 from lakegate.publishing.attempt import CUSTOM
 from lakegate.publishing.batch_columns import POSITION
+from lakegate.publishing.batch_monitor import monitor_publication
 from lakegate.publishing.changes.deletes import mark_deletes
 from lakegate.publishing.changes.feed import ChangeFeed
 from lakegate.publishing.changes.remembered import Recall, Recollection
@@ -62,6 +68,7 @@ class Validation:
     bad_rows: DataFrame | None = None
     """The rows that are rejected or, if the batch is blocked, copied."""
     bad_positions: DataFrame | None = None
+    measurements: tuple[Measurement, ...] = ()
 
     @property
     def is_blocked(self) -> bool:
@@ -82,7 +89,8 @@ class BatchValidator:
     """Another table, by its logical name."""
     definition: TableDefinition | None = None
     table: DataFrame | None = None
-    usual_rows: Callable[[], Sequence[int]] = tuple
+    history: RunHistory | None = None
+    batch_id: str | None = None
     recall: Recall = lambda *_: Recollection()
 
     def validate(self, given: DataFrame, rows_in: int, guard: Guard | None = None) -> Validation:
@@ -114,12 +122,27 @@ class BatchValidator:
         session.define(OWN_TABLE, effects.after)
         if policy.batch_rules:
             session.define(BATCH, batch.selectExpr(*map(identifier, alignment.schema.columns)))
-            of_batch = replace(context, usual_rows=self.usual_rows, batch_rows=rows_in)
+            of_batch = replace(
+                context,
+                row_counts=partial(self.history.row_counts, PUBLISH) if self.history else tuple,
+                run_key=lambda _: batch_key(self.batch_id, policy.today),
+                batch_rows=rows_in,
+            )
             checks += table_checks(session, policy, policy.batch_rules, of_batch, {ROWS: rows_in})
+        monitor = MonitorOutcome() if policy.is_replay else self._monitor(alignment.stored, batch, effects)
+        checks += [waive_check(policy.metadata.waivers, policy.table, each, policy.today) for each in monitor.checks]
         if write.mode != CUSTOM and not any(check.status.blocks for check in checks):
             checks += table_checks(session, policy, policy.table_rules, context)
 
-        validation = Validation(checks, alignment, preview, effects, rows_in - evaluated.rejected, evaluated.rejected)
+        validation = Validation(
+            checks,
+            alignment,
+            preview,
+            effects,
+            rows_in - evaluated.rejected,
+            evaluated.rejected,
+            measurements=monitor.measurements,
+        )
         failed = (each for each in row_checks if each.name in rejecting or each.status is Status.FAILED)
         if not (reasons := [each.name for each in failed if each.bad_rows]):
             return validation
@@ -127,6 +150,19 @@ class BatchValidator:
         bad = evaluated.bad_rows.where(breaks_any(reasons))
         return replace(
             validation, bad_rows=bad.selectExpr(*alignment.as_given, named), bad_positions=bad.select(POSITION)
+        )
+
+    def _monitor(self, schema: TableSchema, batch: DataFrame, effects: Effects) -> MonitorOutcome:
+        return monitor_publication(
+            self.session,
+            self.policy.contract,
+            schema,
+            batch=batch,
+            table=self.table,
+            effects=effects,
+            stored=lambda: self.history.totals if self.history else (),
+            batch_id=self.batch_id,
+            today=self.policy.today,
         )
 
     def _schema_checks(self, alignment: SchemaAlignment, problems: list[CheckResult]) -> list[CheckResult]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from lakegate.reports import run_summary
+from lakegate.reports.band_chart import band_charts
 from lakegate.reports.escaping import one_line
 from lakegate.wording import counted
 
@@ -26,6 +27,7 @@ def template_environment(*packages: str, **options: Any) -> Environment:
         **options,
     )
     environment.filters["counted"] = counted
+    environment.filters["band_charts"] = band_charts
     environment.globals["summary"] = run_summary
     return environment
 

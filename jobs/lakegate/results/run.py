@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from msgspec import Struct, convert, json
 
 from lakegate.errors import LakegateError
+from lakegate.results.monitors import MetricSeries
 from lakegate.results.status import Status, worst
 from lakegate.wording import counted
 
@@ -55,6 +56,8 @@ class TableResult(Struct, frozen=True, kw_only=True):
     quarantine: str | None = None
     """Where the bad rows are, if any were put there by this run or an earlier one."""
     seconds: float = 0.0
+    series: tuple[MetricSeries, ...] = ()
+    """The recent days of each metric that a monitor watches, in a check."""
 
     @property
     def status(self) -> Status:

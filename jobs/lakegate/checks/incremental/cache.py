@@ -1,6 +1,6 @@
 """The metrics of a table's last check, cached in a file beside the evidence.
 
-It holds counts, times and hashes, and no cell value. It may be deleted at any time: the next check then reads more.
+It holds counts, sums, times and hashes, and no cell value. It may be deleted: the next check then reads more.
 """
 
 import gzip

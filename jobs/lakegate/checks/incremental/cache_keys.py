@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from lakegate.checks.determinism import is_deterministic
-from lakegate.checks.metrics import ROWS, BadKeys, Count, Expectation, LastWrite, Metric, Newest, Query
+from lakegate.checks.metrics import ROWS, BadKeys, Count, Expectation, LastWrite, Metric, Newest, Query, Watched
 from lakegate.checks.planner import PlannedCheck, sql_in
 from lakegate.checks.verdicts import needs_of
 from lakegate.contracts.rules import Rule, SqlRule
@@ -60,5 +60,5 @@ def _definition(metric: Metric) -> str:
             return metric.sql
         case Expectation():
             return f"{metric.name} {metric.kwargs_json}"
-        case LastWrite():
+        case LastWrite() | Watched():
             return ""

@@ -7,10 +7,11 @@ from typing import Any
 from uuid import uuid4
 
 from lakegate.checks.metric_runner import MetricRunner, aggregates
-from lakegate.checks.metrics import counts_bad_rows, over, rows_where
+from lakegate.checks.metrics import Watched, counts_bad_rows, over, rows_where
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.quoting import any_of
 from lakegate.lakehouse.snapshots import Snapshot
+from lakegate.monitors.measure import measure_parts
 
 FILE = "_lakegate_file"
 
@@ -62,6 +63,10 @@ class FileMetricRunner(MetricRunner):
         rows = f"SELECT {FILE}, {aggregates(group)} {rows_where(only, source=self._in_tasks(source))} GROUP BY {FILE}"
         found = {self._state.key_of(url): values for url, *values in self._session.sql(rows).collect()}
         return [{file: values[index] for file, values in found.items()} for index in range(len(group))]
+
+    def _totals(self, watched: Watched) -> Any:
+        found = measure_parts(self._session, self._in_tasks(self.view), watched, FILE, not self._has_few_rows)
+        return {self._state.key_of(url): totals for url, totals in found.items()}
 
     def _scoped(self, query: str) -> str:
         return over(self._in_tasks(self.view), query)

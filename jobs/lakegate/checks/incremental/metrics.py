@@ -4,10 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from typing import Any
 
+from msgspec import json
+
 from lakegate.checks.incremental.cache import PartialMetric
 from lakegate.checks.incremental.file_changes import FileChanges
 from lakegate.checks.metric_runner import are_few
 from lakegate.checks.metrics import BadKeys, Count, Newest
+from lakegate.monitors.measure import DailyTotals, combine
 
 
 class IncrementalMetric(ABC):
@@ -40,7 +43,7 @@ class Sum(IncrementalMetric):
         self.is_reused = self.unread != files.all
 
     @property
-    def value(self) -> int:
+    def value(self) -> Any:
         return sum(part.value for part in self.parts)
 
     def files_with_rows(self, only_new: bool = False) -> frozenset[str]:
@@ -66,6 +69,18 @@ class RowsPerFile(Sum):
         for file in self.unread & measured.keys():
             self._add(frozenset([file]), measured[file])
         self.unread = frozenset()
+
+
+class TotalsPerFile(Sum):
+    def accept(self, measured: dict[str, DailyTotals]) -> None:
+        self.parts += [PartialMetric(frozenset([file]), measured[file]) for file in self.unread & measured.keys()]
+        self.unread = frozenset()
+
+    @property
+    def value(self) -> Any:
+        """In the order of the files, so that the sums of floats do not depend on which were cached."""
+        parts = sorted(self.parts, key=lambda part: min(part.files))
+        return combine(json.decode(json.encode(part.value), type=DailyTotals) for part in parts)
 
 
 class RowsWithBadKeys(Sum):

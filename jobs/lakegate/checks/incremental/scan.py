@@ -10,9 +10,15 @@ from lakegate.checks.incremental.cache import MetricCache, MetricCacheFile, Part
 from lakegate.checks.incremental.cache_keys import CacheKey, cache_keys_of
 from lakegate.checks.incremental.file_changes import FileChanges
 from lakegate.checks.incremental.file_metric_runner import FileMetricRunner
-from lakegate.checks.incremental.metrics import IncrementalMetric, NewestTime, RowsPerFile, RowsWithBadKeys
+from lakegate.checks.incremental.metrics import (
+    IncrementalMetric,
+    NewestTime,
+    RowsPerFile,
+    RowsWithBadKeys,
+    TotalsPerFile,
+)
 from lakegate.checks.metric_runner import AGGREGATES_PER_SCAN, MetricRunner, Task, are_few, run_tasks
-from lakegate.checks.metrics import ROWS, BadKeys, Count, Metric, Newest, counts_bad_rows, over
+from lakegate.checks.metrics import ROWS, BadKeys, Count, Metric, Newest, Watched, counts_bad_rows, over
 from lakegate.checks.plan import Plan
 from lakegate.checks.planner import PlannedCheck
 from lakegate.checks.verdicts import needs_of
@@ -31,13 +37,19 @@ class IncrementalScan:
     """A metric that cannot be computed file by file, or fails that way, is computed on the whole table."""
 
     def __init__(
-        self, session: IsolatedSession, snapshot: Snapshot, planned: Sequence[PlannedCheck], copies_rows: bool
+        self,
+        session: IsolatedSession,
+        snapshot: Snapshot,
+        planned: Sequence[PlannedCheck],
+        copies_rows: bool,
+        watched: Watched | None = None,
     ) -> None:
         self.session = session
         self.snapshot = snapshot
         self._planned = planned
         self._copies_rows = copies_rows
-        self._needs = list(dict.fromkeys([ROWS, *needs_of(planned)]))
+        self._watched = [watched] if watched else []
+        self._needs = list(dict.fromkeys([ROWS, *needs_of(planned), *self._watched]))
         self._runners: dict[frozenset[str], FileMetricRunner] = {}
         self._files: FileChanges | None = None
         self._context = ""
@@ -62,6 +74,7 @@ class IncrementalScan:
             if not 0 < len(files.all) * len(self._needs) <= MOST_PARTIAL_METRICS:
                 return
             cache_keys = cache_keys_of(self._planned, state.identity, [self.snapshot, *consulted])
+            cache_keys |= {each: CacheKey(digest(repr(each)), is_per_file=True) for each in self._watched}
             self.incremental = {
                 metric: _incremental_metric(metric, files, cache.metrics.get(name.key))
                 for metric, name in cache_keys.items()
@@ -124,11 +137,11 @@ class IncrementalScan:
         return self.runner().tasks(left)
 
     def _file_tasks(self, incremental: Mapping[Metric, IncrementalMetric]) -> Iterator[Task]:
-        """Keys are read in just their own files. The rest share two scans at most: a wide one and a narrow one."""
+        """Keys and monitors read just their own files. The rest share two scans at most: a wide and a narrow one."""
         shared: dict[bool, list[Metric]] = defaultdict(list)
         keys = []
         for metric, progress in incremental.items():
-            if progress.unread and isinstance(metric, BadKeys):
+            if progress.unread and isinstance(metric, BadKeys | Watched):
                 keys += self.on(progress.unread).tasks([metric])
             elif progress.unread and self._files:
                 shared[len(progress.unread) * 2 > len(self._files.all)].append(metric)
@@ -180,4 +193,6 @@ def _incremental_metric(metric: Metric, files: FileChanges, earlier: list[Partia
             return RowsWithBadKeys(metric, files, earlier)
         case Newest():
             return NewestTime(metric, files, earlier)
+        case Watched():
+            return TotalsPerFile(files, earlier, files.new)
     raise TypeError(metric)

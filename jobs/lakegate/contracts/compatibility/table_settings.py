@@ -13,7 +13,14 @@ _STRICTEST_FIRST = (Compatibility.FROZEN, Compatibility.ADDITIVE, Compatibility.
 
 
 def compare_table_settings(old: Contract, new: Contract) -> Iterator[Difference]:
-    for compare in (_compare_keys, _compare_limits, _compare_delivery, _compare_people, _compare_docs):
+    for compare in (
+        _compare_keys,
+        _compare_limits,
+        _compare_delivery,
+        _compare_monitor,
+        _compare_people,
+        _compare_docs,
+    ):
         yield from compare(old, new)
 
 
@@ -80,6 +87,14 @@ def _compare_delivery(old: Contract, new: Contract) -> Iterator[Difference]:
 def _delivery_text(delivery: Delivery, key: str) -> str:
     value = delivery.history.names if key == "history" else getattr(delivery, key) or ""
     return " ".join(value.split()) if isinstance(value, str) else ", ".join(value).lower()
+
+
+def _compare_monitor(old: Contract, new: Contract) -> Iterator[Difference]:
+    if old.monitor is None and new.monitor is not None:
+        yield additive("rule-added", "a monitor was added", ("monitor",))
+    elif old.monitor != new.monitor:
+        message = "the monitor was removed" if new.monitor is None else "the monitor's settings changed"
+        yield risky("monitor-changed", message, ("monitor",))
 
 
 def _compare_people(old: Contract, new: Contract) -> Iterator[Difference]:

@@ -9,12 +9,22 @@ from lakegate.contracts.lint.checks import lint_checks
 from lakegate.contracts.lint.consistency import lint_consistency
 from lakegate.contracts.lint.delivery import lint_delivery
 from lakegate.contracts.lint.diff import lint_diff
+from lakegate.contracts.lint.monitor import lint_monitor
 from lakegate.contracts.lint.tables import lint_tables
 from lakegate.contracts.metadata import Metadata
 from lakegate.contracts.waivers import waive_finding
 from lakegate.results import Finding, Severity
 
-_WITHIN_FILES = (lint_checks, lint_tables, lint_delivery, lint_diff, lint_environments, lint_events, lint_orchestration)
+_WITHIN_FILES = (
+    lint_checks,
+    lint_tables,
+    lint_delivery,
+    lint_diff,
+    lint_monitor,
+    lint_environments,
+    lint_events,
+    lint_orchestration,
+)
 
 
 def lint(metadata: Metadata, today: date, across_files: bool = True) -> list[Finding]:

@@ -97,6 +97,7 @@ class EvidencePages:
             had_rejects=any(not run.status.blocks and any(map(rejects_rows, run.checks)) for run in publications[:1]),
             batch_lines=check_lines(publications),
             figures=figures(checks, publications),
+            series=snapshot.metric_series(table),
             quarantine=snapshot.quarantine(table),
             lineage=draw_lineage(table, graph, lambda name: health_by_table.get(name, TableHealth()).health.rank),
             edge_states=graph.states,

@@ -21,7 +21,7 @@ class Renderer:
     def __init__(self, **shared: Any) -> None:
         """`shared` is given to every template."""
         self._assets = {file.name: file.read_bytes() for file in files(__package__).joinpath("static").iterdir()}
-        self._templates = template_environment(__package__)
+        self._templates = template_environment(__package__, "lakegate.reports")
         self._templates.filters |= {"ago": ago, "compact": compact, "number": number, "span": span}
         self._templates.globals |= {"asset": self._asset_url, "link": link, **shared}
 

@@ -22,7 +22,7 @@ from lakegate.evidence.environment import EnvironmentRecords
 from lakegate.evidence.onelake import default_connection
 from lakegate.evidence.reader import CommitCache
 from lakegate.evidence.records import equal
-from lakegate.evidence.tables import DispositionRow, PublicationRow, ResultRow, RunRow
+from lakegate.evidence.tables import DispositionRow, MetricRow, PublicationRow, ResultRow, RunRow
 from lakegate.lakehouse.locations import choose_environment
 from lakegate.publishing.attempt import Attempt, read_attempt
 from lakegate.publishing.quarantine_summary import MissingQuarantine, quarantine_groups, quarantine_totals
@@ -30,6 +30,7 @@ from lakegate.publishing.stored_table import open_table
 from lakegate.quarantine.schema import State
 from lakegate.results import Run
 from lakegate.results.history import QuarantineTotals, RunSubject, RunSummary, TableRun
+from lakegate.results.monitors import MetricSeries
 from lakegate.results.trace import TraceStep
 from lakegate.server.dashboard.queries.cache import QueryCache
 from lakegate.server.dashboard.queries.health import chosen_stale_after
@@ -105,6 +106,10 @@ class EvidenceSnapshot:
 
     def history(self, table: str, kind: str) -> list[TableRun]:
         return history.table_history(self._records, table, kind=kind, limit=RUNS_CHARTED)
+
+    def metric_series(self, table: str) -> tuple[MetricSeries, ...]:
+        find = partial(trends.metric_series, self._records, table, RUNS_CHARTED)
+        return self._cache.get(("metrics", table), self._records.cache_key(MetricRow), find)
 
     def size(self, table: str) -> TableSize:
         """As the table's own log has it now, since a replay or another writer changes it without a check."""

@@ -1,0 +1,1 @@
+"""Monitors: a table's metrics, measured day by day and compared with their own history."""
