@@ -79,6 +79,34 @@ checks_that_cannot_run:
     - [table_registry.yml, 9, invalid-check, only for row rules]
     - [table_registry.yml, 9, duplicate-check, Twice]
 
+a_monitor_and_a_diff:
+  files:
+    table_registry.yml: |
+      t:
+        primary_key: [id]
+        columns: {id: {type: bigint}, name: {type: string}}
+        monitor: {by: day, columns: [nmae]}
+        diff:
+          ignore: [id]
+          absolute: {name: 1}
+          relative: {other: -1}
+  errors:
+    - [table_registry.yml, 4, invalid-contract, "Did you mean name?"]
+    - [table_registry.yml, 6, invalid-contract, cannot be ignored]
+    - [table_registry.yml, 7, invalid-contract, a tolerance is for numbers]
+    - [table_registry.yml, 8, invalid-contract, must be positive]
+
+a_monitor_with_unknown_words:
+  files:
+    table_registry.yml: |
+      t:
+        monitor:
+          metrics: [rows, means]
+          skip_days: [12-25, 25-12, 2026-12-24]
+  errors:
+    - [table_registry.yml, 3, invalid-value, "Did you mean mean?"]
+    - [table_registry.yml, 4, invalid-value, Write the month first]
+
 values_that_are_ambiguous_or_wrong:
   files:
     table_registry.yml: |

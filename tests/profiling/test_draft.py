@@ -33,6 +33,19 @@ def test_freshness_follows_the_load_with_time_to_spare(ages, column, hours):
     assert (contract.freshness_column, contract.freshness_hours) == (column, hours)
 
 
+def test_a_monitor_goes_by_the_day_that_a_row_is_about_if_the_table_is_still_loaded():
+    def by(**ages):
+        columns = {
+            name: ColumnFacts(type=DataType("date"), filled=9, newest=NOW - timedelta(age))
+            for name, age in ages.items()
+        }
+        monitor = draft_contract(TableFacts(rows=9, columns=columns), {}, NOW)[0].monitor
+        return monitor and monitor.by
+
+    assert by(updated_at=0, loaded_at=0, birth_date=0, sold_on=1) == "sold_on"
+    assert (by(updated_at=0, loaded_at=0), by(updated_at=0), by(sold_on=400)) == ("loaded_at", None, None)
+
+
 def test_names_and_types_decide_what_could_be_a_key():
     types = {"note": "string", "cents": "int", "paid": "int", "ratio_id": "double", "at": "timestamp"}
     types |= {"ORDERID": "bigint", "LineNo": "decimal(4,0)"}

@@ -1,10 +1,13 @@
 """The pages of tables and runs, over a month of evidence."""
 
-from datetime import timedelta
+import re
+from datetime import date, timedelta
 
 import pytest
 from msgspec.structs import replace
 
+from lakegate.evidence.tables import MetricRow
+from lakegate.monitors.outcome import Measurement, metric_rows
 from lakegate.results import Status, housekeeping
 from lakegate.server.dashboard.paging import PAGE_SIZE
 from tests.server.dashboard.client import facts, rows, text, texts
@@ -127,6 +130,29 @@ def test_a_check_names_its_pipeline_run_and_opens_what_failed(dashboard):
 def test_other_runs_account_for_their_rows(dashboard, query, title, counts):
     page = newest_run(dashboard, query)
     assert (page.title.string, list(facts(page, "#rows").values())) == (f"{title} · Lakegate", counts)
+
+
+def test_a_publication_gives_the_command_that_diffs_it_unless_it_was_blocked(dashboard):
+    [command] = texts(newest_run(dashboard, "kind=publish&status=warned"), "#rows code")
+    assert re.match(r"lakegate diff silver.orders --base-version \d+ --head-version \d+", command)
+    assert texts(newest_run(dashboard, "kind=publish&status=failed"), "#rows code") == []
+
+
+def test_a_table_draws_each_monitored_metric_with_its_band(shop):
+    run = shop.check("silver.orders")
+    for attempt, value in enumerate((5, 900)):
+        days = [
+            Measurement(
+                day=date(2026, 1, day), metric="rows", value=value, usual_low=8, usual_high=999, is_anomaly=day == 2
+            )
+            for day in (1, 2)
+        ]
+        shop.commits[MetricRow].append(
+            metric_rows(replace(run, started_at=shop.now + timedelta(attempt)), run.tables[0], days)
+        )
+    page = shop.save(governed=False).client().page("/tables/silver.orders")
+    assert texts(page, "#monitor figcaption") == ["monitor:rows 900"]
+    assert (texts(page, "#monitor circle"), len(page.select("#monitor polygon"))) == (["2026-01-02: 900"], 1)
 
 
 def test_housekeeping_is_not_shown_as_a_check_that_was_skipped(shop):

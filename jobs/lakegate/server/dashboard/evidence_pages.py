@@ -149,9 +149,10 @@ class EvidencePages:
 def _diff_command(attempt: Attempt, metadata: Metadata) -> str | None:
     """None for a publication that wrote nothing, or that created its table."""
     receipt, env = attempt.receipt, attempt.run.environment
-    if receipt.delta_version is None or attempt.base_version < 0:
+    if not receipt.delta_version:
         return None
-    words = ["lakegate", "diff", receipt.table, "--base-version", str(attempt.base_version)]
+    base = attempt.base_version if attempt.base_version >= 0 else receipt.delta_version - 1
+    words = ["lakegate", "diff", receipt.table, "--base-version", str(base)]
     words += ["--head-version", str(receipt.delta_version), *(["--env", env] if env else [])]
     environment = metadata.settings.environments.get(env or "")
     is_in_fabric = environment and any(location.workspace for location in environment.locations.values())
