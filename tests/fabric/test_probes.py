@@ -33,7 +33,8 @@ def test_every_step_works_and_nothing_is_left(fabric, tenant):
     result = fabric.run("doctor", "--live")
 
     assert result.exit_code == 0, result.stdout
-    assert [line.split()[0] for line in result.stdout.splitlines()[10:]] == ["working"] * len(probes._PROBES)
+    for line, name in zip(result.stdout.splitlines()[-len(probes._PROBES) :], probes._PROBES, strict=True):
+        assert " ".join(line.split()).startswith(f"working {name}")
     assert {path for path in tenant.onelake.root.rglob("*") if path.is_file() and path.suffix != ".crc"} == before
     assert (len(tenant.jobs.all), list(abandoned.parent.iterdir())) == (1, [])
 
