@@ -191,6 +191,22 @@ def test_without_by_several_runs_a_day_count_once_and_a_growing_table_is_judged_
     assert statuses[-6:] == ["skipped", "warned", "warned", "skipped", "passed", "passed"]
 
 
+def test_a_few_lively_days_a_week_do_not_hide_a_half_load():
+    def size(number):
+        return 520 if number == 100 else 1000 * (1 + 0.3 * (number % 7 > 4) * (number // 7 % 3 - 1))
+
+    assert [number for number in alarms(noisy(size)) if number % 7 < 5] == [100]
+
+
+def test_one_row_a_day_for_each_shop_is_steadier_than_a_sample():
+    def shops(scale, first):
+        mix = dict.fromkeys(range(first, first + 40), 1)
+        return Totals(40, {"c": 0}, {"c": Sums(40, 40 * scale, 40 * scale, 120 * scale**2)}, {"c": mix})
+
+    history = {day(n): shops(1.6 if n == 40 else 1 + n % 5 / 100, 32 if n == 50 else 0) for n in range(60)}
+    assert alarms(history) == {40: ["monitor:mean:c"], 50: ["monitor:values:c"]}
+
+
 def test_a_backfill_is_judged_as_its_day_and_a_second_load_shows():
     runs, table = Runs(), noisy(lambda n: 300 if n % 7 > 4 else 1000, 60)
     del table[day(40)]

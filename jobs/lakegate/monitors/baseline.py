@@ -55,6 +55,10 @@ class Baseline:
     def spread(self) -> float:
         return robust_spread(self._errors)
 
+    @property
+    def median_error(self) -> float:
+        return median(self._errors or [0])
+
     def usual(self, day: date, position: int) -> Usual:
         plain, spread = self._without_month(day, position), self.spread if _month_roles(day) else 0
         effects = [self._month_effects[role] for role in _month_roles(day)]

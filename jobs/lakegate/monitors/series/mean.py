@@ -5,7 +5,7 @@ It is judged as the logarithm of the mean absolute value. A change of units then
 
 from collections import deque
 from itertools import pairwise
-from math import exp, log, sqrt
+from math import exp, hypot, log, sqrt
 from statistics import median
 
 from lakegate.contracts.monitor import MonitoredMetric
@@ -15,6 +15,7 @@ from lakegate.monitors.totals import Observation, Sums
 
 _LEAST_CHANGE = log(1.35)
 _STANDARD_ERRORS = 5
+_STEADIER_BY = 2
 _MOST_WIDTH = 50
 _LEAST_SWING = 1.2
 """In the mean as a share of the mean absolute value, which runs from -1 to 1."""
@@ -37,9 +38,7 @@ class Mean(Series):
         if self._baseline.seen < HISTORY_NEEDED or not sums or not sums.count or self._labels_the_day():
             return None
         usual = self._baseline.usual(observation.day, observation.position)
-        # One huge value raises the day's own variation as much as its mean, and so is no anomaly.
-        variation = max(sums.variation, median(each.variation for each in self._recent))
-        by_chance = _STANDARD_ERRORS * variation / sqrt(sums.count)
+        by_chance = _STANDARD_ERRORS * self._standard_error(sums)
         width = min(self._band.width(self._baseline.spread, max(_LEAST_CHANGE, by_chance)), _MOST_WIDTH)
         # One value of a column that varies may well be close to zero, which in logarithms is far off.
         may_be_small = sums.count < _FEWEST_ROWS and self._baseline.spread > _STEADY
@@ -65,6 +64,15 @@ class Mean(Series):
             self._recent.append(sums)
         if sums.magnitude:
             self._baseline.learn(Point(observation.day, observation.position, _logarithm(sums)), is_anomaly)
+
+    def _standard_error(self, sums: Sums) -> float:
+        """That of a random sample, or less if the means have been steadier, as with one row a day for each shop."""
+        usual = median(each.variation for each in self._recent)
+        rows = median(each.count for each in self._recent)
+        # One huge value raises the day's own variation as much as its mean, and so is no anomaly.
+        beyond_usual = sqrt(max(sums.variation**2 - usual**2, 0))
+        shown = _STEADIER_BY * self._baseline.spread * sqrt(rows)
+        return hypot(min(usual, shown) if sums.count > 0.9 * rows else usual, beyond_usual) / sqrt(sums.count)
 
     def _has_changed_sign(self, sums: Sums) -> bool:
         balances = [each.total / each.magnitude for each in self._recent if each.magnitude]

@@ -38,10 +38,12 @@ class Values(Series):
         if len(usual) > 2 * MOST_VALUES:
             return None
         rows, distance, typical = sum(mix.values()), self._distance(observation, mix), median(self._distances)
-        # The first term is a sample's average distance from its distribution. The second allows for rows in groups.
-        by_chance = sum(0.4 * sqrt(share * (1 - share) / rows) for share in usual.values()) + 3.5 / sqrt(rows)
         spread = robust_spread([abs(each - typical) for each in self._distances])
         farthest = max(self._distances)
+        of_a_sample = sum(0.4 * sqrt(share * (1 - share) / rows) for share in usual.values())
+        # With one row a day for each shop, the mix is far steadier than a sample's. Rows in groups make it less so.
+        is_steady = farthest < of_a_sample / 2 and rows > 0.9 * median(sum(each.values()) for _, each in self._mixes)
+        by_chance = 0 if is_steady and rows >= _FEWEST_ROWS else of_a_sample + 3.5 / sqrt(rows)
         high = max(typical + self._band.width(spread, _LEAST_CHANGE), self._band.scale * max(by_chance, 2 * farthest))
         # Capped, so that a mix with nothing in common with the usual one is an anomaly unless the history has such.
         high = min(high, max(_WIDEST, 1.25 * farthest) if rows >= _FEWEST_ROWS else 1, 1)

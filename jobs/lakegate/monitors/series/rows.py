@@ -11,6 +11,9 @@ from lakegate.monitors.totals import Observation
 from lakegate.wording import counted
 
 _LEAST_CHANGE = log(1.4)
+_WIDEST = log(1.7)
+"""So that a week of holidays does not hide a half load, unless most days vary so much."""
+_MEDIAN_ERRORS = 7
 _POISSON_DEVIATIONS = 3.7
 _OFTEN_EMPTY = 0.15
 
@@ -29,7 +32,8 @@ class Rows(Series):
         if self._seen < HISTORY_NEEDED or not self._baseline.seen:
             return None
         rows, usual = _rows(observation), self._baseline.usual(observation.day, observation.position)
-        width = self._band.width(self._baseline.spread, _LEAST_CHANGE)
+        widest = self._band.scale * max(_WIDEST, _MEDIAN_ERRORS * self._baseline.median_error)
+        width = min(self._band.width(self._baseline.spread, _LEAST_CHANGE), widest)
         # By chance alone, the square root of a count varies by a half. That is what widens the band of a small one.
         steadiness = min(2 * fmean(self._root_errors), 0.5) if self._root_errors else 0.5
         chance = _POISSON_DEVIATIONS * self._band.scale * steadiness
