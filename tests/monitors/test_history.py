@@ -192,8 +192,10 @@ def test_without_by_several_runs_a_day_count_once_and_a_growing_table_is_judged_
 
 
 def test_a_few_lively_days_a_week_do_not_hide_a_half_load():
+    random = Random(2)
+
     def size(number):
-        return 520 if number == 100 else 1000 * (1 + 0.3 * (number % 7 > 4) * (number // 7 % 3 - 1))
+        return 550 if number == 100 else 1000 * (random.lognormvariate(0, 0.3) if number % 7 > 4 else 1)
 
     assert [number for number in alarms(noisy(size)) if number % 7 < 5] == [100]
 

@@ -17,7 +17,7 @@ from lakegate.results.monitors import Backtest
 @executor_options
 @format_option()
 def backtest(table: str, by: str | None, contracts: Path, executor: Executor, output_format: str) -> None:
-    """Show which past days a table's monitor would have alarmed on.
+    """Show on which past days a monitor would have alarmed.
 
     Each day is judged from the days before it alone. Nothing is recorded, and nobody is alerted.
 

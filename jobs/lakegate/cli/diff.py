@@ -68,7 +68,7 @@ def diff(
     output_format: str,
     **options: Any,
 ) -> None:
-    """Show how the rows of tables differ from those of another environment or version.
+    """Compare tables with another environment or version.
 
     With no TABLE, it compares every governed table. It changes no table.
 
