@@ -45,7 +45,7 @@ def test_deltalake_reads_every_table_whatever_the_sessions_defaults(sandbox, spa
         "minWriterVersion": "7",
     }
     with settings(spark, {f"spark.databricks.delta.properties.defaults.{k}": v for k, v in defaults.items()}):
-        lake = sandbox.connect("t: {on_fail: quarantine, columns: {id: {min: 1}}}")
+        lake = sandbox.connect("t: {on_fail: quarantine, monitor: {}, columns: {id: {min: 1}}}")
         lake.publish(spark.range(2), "t", "append", inputs=["source"])
         lake.discard("t", reason="test")
 

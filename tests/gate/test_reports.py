@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from lakegate.errors import UsageError
-from lakegate.results.gate_output import GateOutput, read_gate_output
+from lakegate.results.gate_output import read_gate_output
 from tests.gate.project import AMOUNT, GUID, LINEAGE, NOTEBOOK, REGISTRY, SUBSET
 
 HOSTILE = (
@@ -121,10 +121,9 @@ def test_each_annotation_is_one_command(shop, hostile, monkeypatch, tmp_path, va
 def test_the_saved_report_hands_over_to_the_live_checks(shop, tmp_path):
     shop.write({NOTEBOOK: "changed"})
     shop.run("gate", "--scope", "downstream", "--save", tmp_path / "out", *shop.described(f"- lakehouse_id: {GUID}"))
-    expected = GateOutput(
-        affected=("silver.orders",), scope=("gold.sales", "silver.orders"), overrides={"lakehouse_id": GUID}
-    )
-    assert read_gate_output(tmp_path / "out/gate.json") == expected
+    expected = read_gate_output(tmp_path / "out/gate.json")
+    assert (expected.affected, expected.scope) == (("silver.orders",), ("gold.sales", "silver.orders"))
+    assert (expected.overrides, len(expected.findings)) == ({"lakehouse_id": GUID}, 1)
     (tmp_path / "powershell.json").write_text((tmp_path / "out/gate.json").read_text(), encoding="utf-16")
     assert read_gate_output(tmp_path / "powershell.json") == expected
 

@@ -191,13 +191,13 @@ def test_without_by_several_runs_a_day_count_once_and_a_growing_table_is_judged_
     assert statuses[-6:] == ["skipped", "warned", "warned", "skipped", "passed", "passed"]
 
 
-def test_a_few_lively_days_a_week_do_not_hide_a_half_load():
-    random = Random(2)
+def test_weekends_that_vary_far_more_neither_alarm_nor_hide_a_half_load():
+    random = Random(3)
 
     def size(number):
         return 550 if number == 100 else 1000 * (random.lognormvariate(0, 0.3) if number % 7 > 4 else 1)
 
-    assert [number for number in alarms(noisy(size)) if number % 7 < 5] == [100]
+    assert list(alarms(noisy(size))) == [100]
 
 
 def test_one_row_a_day_for_each_shop_is_steadier_than_a_sample():

@@ -19,6 +19,7 @@ DAYS_TO_BECOME_USUAL = 5
 WEEKS_TO_BECOME_USUAL = 3
 _WEEK = 7
 _MONTHS_KEPT = 3
+_LIVELIER_BY = 2
 _STEPS_OF_STEADY_GROWTH = 8
 
 
@@ -42,7 +43,7 @@ class Baseline:
     def __init__(self, is_logarithm: bool = False) -> None:
         self._is_logarithm = is_logarithm
         self._points: deque[Point] = deque(maxlen=HISTORY_KEPT)
-        self._errors: deque[float] = deque(maxlen=HISTORY_KEPT)
+        self._errors: deque[tuple[bool, float]] = deque(maxlen=HISTORY_KEPT)
         self._weekdays: dict[int, list[float]] = {}
         self._weekday_effects: dict[int, float] = {}
         self._month_effects: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_MONTHS_KEPT))
@@ -51,16 +52,18 @@ class Baseline:
         self._last_expected: tuple[tuple[date, int], Usual] | None = None
         self.seen = 0
 
-    @property
-    def spread(self) -> float:
-        return robust_spread(self._errors)
+    def errors(self, day: date) -> list[float]:
+        """How far earlier days were from what was expected. Weekends have their own if they vary far more."""
+        weekends, others = ([error for kind, error in self._errors if kind is each] for each in (True, False))
+        if len(weekends) > 2 and others and median(weekends) > _LIVELIER_BY * median(others):
+            return weekends if _is_weekend(day) else others
+        return weekends + others
 
-    @property
-    def median_error(self) -> float:
-        return median(self._errors or [0])
+    def spread(self, day: date) -> float:
+        return robust_spread(self.errors(day))
 
     def usual(self, day: date, position: int) -> Usual:
-        plain, spread = self._without_month(day, position), self.spread if _month_roles(day) else 0
+        plain, spread = self._without_month(day, position), self.spread(day) if _month_roles(day) else 0
         effects = [self._month_effects[role] for role in _month_roles(day)]
         strong = [effect for each in effects if each and abs(effect := median(each)) > 2 * spread]
         if not strong:
@@ -86,7 +89,7 @@ class Baseline:
         self._weekday_anomalies[point.day.weekday()].clear()
         if point.day.weekday() in self._weekdays and self.seen > 3:
             distance = min(abs(point.value - each) for each in usual)
-            self._errors.append(abs(error) or distance)
+            self._errors.append((_is_weekend(point.day), abs(error) or distance))
         self._add(point._replace(value=point.value - deviation + error))
 
     def _learn_anomaly(self, point: Point, error: float) -> None:
@@ -189,6 +192,10 @@ def _lasting(anomalies: list[tuple[Point, float]], needed: int) -> list[tuple[Po
         return []
     is_one_level = min(errors) * max(errors) > 0 and max(map(abs, errors)) <= 2 * min(map(abs, errors))
     return anomalies[-needed:] if is_one_level or len(anomalies) >= 2 * needed else []
+
+
+def _is_weekend(day: date) -> bool:
+    return day.weekday() > 4
 
 
 @lru_cache(maxsize=4096)

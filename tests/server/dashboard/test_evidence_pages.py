@@ -152,7 +152,8 @@ def test_a_table_draws_each_monitored_metric_with_its_band(shop):
         )
     page = shop.save(governed=False).client().page("/tables/silver.orders")
     assert texts(page, "#monitor figcaption") == ["monitor:rows 900"]
-    assert (texts(page, "#monitor circle"), len(page.select("#monitor polygon"))) == (["2026-01-02: 900"], 1)
+    assert [tip.string for tip in page.select("#monitor circle title")] == ["2026-01-02: 900"]
+    assert len(page.select("#monitor polygon")) == 1
 
 
 def test_housekeeping_is_not_shown_as_a_check_that_was_skipped(shop):

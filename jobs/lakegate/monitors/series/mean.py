@@ -38,10 +38,11 @@ class Mean(Series):
         if self._baseline.seen < HISTORY_NEEDED or not sums or not sums.count or self._labels_the_day():
             return None
         usual = self._baseline.usual(observation.day, observation.position)
-        by_chance = _STANDARD_ERRORS * self._standard_error(sums)
-        width = min(self._band.width(self._baseline.spread, max(_LEAST_CHANGE, by_chance)), _MOST_WIDTH)
+        spread = self._baseline.spread(observation.day)
+        by_chance = _STANDARD_ERRORS * self._standard_error(sums, spread)
+        width = min(self._band.width(spread, max(_LEAST_CHANGE, by_chance)), _MOST_WIDTH)
         # One value of a column that varies may well be close to zero, which in logarithms is far off.
-        may_be_small = sums.count < _FEWEST_ROWS and self._baseline.spread > _STEADY
+        may_be_small = sums.count < _FEWEST_ROWS and spread > _STEADY
         below = max(width, _LEAST_FALL_OF_FEW) if may_be_small else width
         if not sums.magnitude:
             is_known = may_be_small or by_chance > 1 or any(not each.magnitude for each in self._recent)
@@ -65,13 +66,13 @@ class Mean(Series):
         if sums.magnitude:
             self._baseline.learn(Point(observation.day, observation.position, _logarithm(sums)), is_anomaly)
 
-    def _standard_error(self, sums: Sums) -> float:
+    def _standard_error(self, sums: Sums, spread: float) -> float:
         """That of a random sample, or less if the means have been steadier, as with one row a day for each shop."""
         usual = median(each.variation for each in self._recent)
         rows = median(each.count for each in self._recent)
         # One huge value raises the day's own variation as much as its mean, and so is no anomaly.
         beyond_usual = sqrt(max(sums.variation**2 - usual**2, 0))
-        shown = _STEADIER_BY * self._baseline.spread * sqrt(rows)
+        shown = _STEADIER_BY * spread * sqrt(rows)
         return hypot(min(usual, shown) if sums.count > 0.9 * rows else usual, beyond_usual) / sqrt(sums.count)
 
     def _has_changed_sign(self, sums: Sums) -> bool:

@@ -33,7 +33,7 @@ class Nulls(Series):
         relative = min(_LEAST_RELATIVE_CHANGE * min(nearest, pi / 2 - nearest), _LEAST_CHANGE_NEAR_HALF)
         by_chance = _BINOMIAL_DEVIATIONS / (2 * sqrt(observation.totals.rows))
         least = max(_LEAST_CHANGE, relative, by_chance)
-        spread = self._baseline.spread
+        spread = self._baseline.spread(observation.day)
         widest = self._band.scale * max(least, _WIDEST, _FEWEST_DEVIATIONS * spread)
         width = min(self._band.width(spread, least), widest)
         share, low, high = map(_share, (angle, usual.low - width, usual.high + width))

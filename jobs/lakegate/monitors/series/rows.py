@@ -2,10 +2,17 @@
 
 from collections import defaultdict, deque
 from math import ceil, exp, floor, log, sqrt
-from statistics import fmean
+from statistics import fmean, median
 
 from lakegate.contracts.monitor import MonitoredMetric
-from lakegate.monitors.baseline import HISTORY_KEPT, HISTORY_NEEDED, WEEKS_TO_BECOME_USUAL, Baseline, Point
+from lakegate.monitors.baseline import (
+    HISTORY_KEPT,
+    HISTORY_NEEDED,
+    WEEKS_TO_BECOME_USUAL,
+    Baseline,
+    Point,
+    robust_spread,
+)
 from lakegate.monitors.series.base import Band, Reading, Series
 from lakegate.monitors.totals import Observation
 from lakegate.wording import counted
@@ -13,7 +20,7 @@ from lakegate.wording import counted
 _LEAST_CHANGE = log(1.4)
 _WIDEST = log(1.7)
 """So that a week of holidays does not hide a half load, unless most days vary so much."""
-_MEDIAN_ERRORS = 7
+_MEDIAN_ERRORS = 5.5
 _POISSON_DEVIATIONS = 3.7
 _OFTEN_EMPTY = 0.15
 
@@ -32,8 +39,9 @@ class Rows(Series):
         if self._seen < HISTORY_NEEDED or not self._baseline.seen:
             return None
         rows, usual = _rows(observation), self._baseline.usual(observation.day, observation.position)
-        widest = self._band.scale * max(_WIDEST, _MEDIAN_ERRORS * self._baseline.median_error)
-        width = min(self._band.width(self._baseline.spread, _LEAST_CHANGE), widest)
+        errors = self._baseline.errors(observation.day)
+        widest = self._band.scale * max(_WIDEST, _MEDIAN_ERRORS * median(errors or [0]))
+        width = min(self._band.width(robust_spread(errors), _LEAST_CHANGE), widest)
         # By chance alone, the square root of a count varies by a half. That is what widens the band of a small one.
         steadiness = min(2 * fmean(self._root_errors), 0.5) if self._root_errors else 0.5
         chance = _POISSON_DEVIATIONS * self._band.scale * steadiness
