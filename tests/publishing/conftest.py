@@ -3,6 +3,23 @@ import json
 import pytest
 
 from tests.publishing.support import Table
+from tests.support.sandbox import settings
+
+_QUICK_PLANS = {
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.constraintPropagation.enabled": "false",
+    "spark.sql.subexpressionElimination.enabled": "false",
+    "spark.sql.ui.explainMode": "simple",
+}
+
+
+@pytest.fixture
+def quick_plans(spark):
+    """For tests of the order of commits, which run thousands of queries on a few rows, and gain nothing from tuning."""
+    with settings(spark, _QUICK_PLANS):
+        yield
 
 
 @pytest.fixture

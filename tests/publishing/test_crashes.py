@@ -18,7 +18,7 @@ from lakegate.lakehouse.parallel import parallel_map
 from lakegate.quarantine.schema import remembered_name
 from tests.support.sandbox import Sandbox
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_plans")]
 
 CONTRACT = "t: {primary_key: k, on_fail: quarantine, max_quarantine: 70%, columns: {v: {min: 0}}}"
 FEED = (

@@ -13,7 +13,7 @@ from tests.publishing.support import interrupt, once_before
 from tests.support import cli
 from tests.support.sandbox import checks_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_plans")]
 
 HOLDS = "{on_fail: quarantine, columns: {v: {min: 0}}}"
 MERGES = "{primary_key: k, on_fail: quarantine, columns: {v: {min: 0}}, delivery: {mode: merge%s}}"

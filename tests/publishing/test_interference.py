@@ -23,7 +23,7 @@ from lakegate.quarantine.table import Quarantine
 from tests.publishing.support import both_routes, files_with, interrupt, once_before
 from tests.support.sandbox import settings
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_plans")]
 
 CONTRACT = "t: {primary_key: id, on_fail: quarantine}"
 

@@ -19,7 +19,7 @@ from tests.publishing.model import MAX_QUARANTINE, Batch, Model, Row
 from tests.publishing.support import Table
 from tests.support.sandbox import Sandbox
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_plans")]
 
 CONTRACT = (
     f"{{primary_key: k, on_fail: quarantine, max_quarantine: {MAX_QUARANTINE}, "

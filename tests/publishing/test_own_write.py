@@ -10,7 +10,7 @@ from lakegate import LakegateError, PublicationBlocked, PublicationUnknown, Usag
 from tests.publishing.support import both_routes, interrupt
 from tests.support.sandbox import checks_of, settings
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_plans")]
 
 KEYED = "{primary_key: k, on_fail: quarantine, columns: {v: {min: 0}}}"
 METADATA = "spark.databricks.delta.commitInfo.userMetadata"

@@ -9,7 +9,7 @@ from lakegate import LakegateError
 from lakegate.quarantine.schema import quarantine_name
 from tests.publishing.support import both_routes
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_plans")]
 
 HOLDS = "{on_fail: quarantine, columns: {v: {min: 0}}}"
 

@@ -13,7 +13,7 @@ from lakegate.lakehouse.jvm.volatile_columns import volatile_columns
 from tests.publishing.support import both_routes
 from tests.support.sandbox import checks_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_plans")]
 
 HOLDS = "{on_fail: quarantine, columns: {v: {min: 0}}}"
 KEYED = "{primary_key: k, on_fail: quarantine, columns: {v: {min: 0}}}"

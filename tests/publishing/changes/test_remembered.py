@@ -9,7 +9,7 @@ from lakegate.publishing.modes.base import WriteStrategy
 from lakegate.quarantine.schema import remembered_name
 from tests.publishing.support import both_routes, files_with, interrupt, once_before
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_plans")]
 
 CONTRACT = "{primary_key: k, delivery: {mode: %s, sequence_by: seq, delete_when: op = 'D', control_columns: [op]}}"
 COLUMNS = "k, seq, v, op"
