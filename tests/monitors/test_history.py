@@ -251,3 +251,10 @@ def test_volume(size, failures):
     runs = [EarlierRun(RunKey(day(number)), size(number)) for number in range(50)]
     usual = {number: usual_rows(rule, runs[:number], day(number), size(number)) for number in range(3, 50)}
     assert [number for number, rows in usual.items() if abs(size(number) - rows) > rows / 10] == failures
+
+
+def test_runs_on_one_day_are_judged_alike_on_any_date():
+    rule = VolumeRule(name="volume", within=Allowance(30, is_percentage=True))
+    for number in range(35):
+        runs = [EarlierRun(RunKey(day(number), str(rows)), rows) for rows in (9, 10, 50)]
+        assert {usual_rows(rule, runs, day(number), rows) for rows in (10, 14)} == {10}, day(number)

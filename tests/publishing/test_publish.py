@@ -154,7 +154,7 @@ def test_merge(sandbox, balance):
     old = sandbox.frame("k, seq, v", "(1L, 5, 0), (2L, 5, 0), (8L, 5, 0), (8L, 5, 0)")
     sandbox.write("t", old, **{"delta.enableDeletionVectors": "true"})
 
-    batch = sandbox.frame("V, seq, K", "(1, 6, 1), (1, 4, 2), (1, 1, 3), (1, 1, 4), (2, 2, 4), (1, 1, NULL)")
+    batch = sandbox.frame("V, seq, K", "(1, 6, 1), (1, 4, 2), (1, 1, 3), (1, 1, 4), (2, 1, 4), (1, 1, NULL)")
     receipt = lake.publish(batch, "t", batch_id="monday")
     assert counts(receipt) == (6, 3, 3, 0)
     assert sandbox.rows("t") == [(1, 6, 1), (2, 5, 0), (3, 1, 1), (8, 5, 0), (8, 5, 0)]

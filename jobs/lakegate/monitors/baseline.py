@@ -46,7 +46,7 @@ class Baseline:
         self._errors: deque[tuple[bool, float]] = deque(maxlen=HISTORY_KEPT)
         self._weekdays: dict[int, list[float]] = {}
         self._weekday_effects: dict[int, float] = {}
-        self._month_effects: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_MONTHS_KEPT))
+        self._month_effects: dict[str, dict[date, float]] = defaultdict(dict)
         self._anomalies: list[tuple[Point, float]] = []
         self._weekday_anomalies: dict[int, list[tuple[Point, float]]] = defaultdict(list)
         self._last_expected: tuple[tuple[date, int], Usual] | None = None
@@ -64,7 +64,8 @@ class Baseline:
 
     def usual(self, day: date, position: int) -> Usual:
         plain, spread = self._without_month(day, position), self.spread(day) if _month_roles(day) else 0
-        effects = [self._month_effects[role] for role in _month_roles(day)]
+        earlier = (self._month_effects[role].items() for role in _month_roles(day))
+        effects = [[effect for when, effect in each if when != day][-_MONTHS_KEPT:] for each in earlier]
         strong = [effect for each in effects if each and abs(effect := median(each)) > 2 * spread]
         if not strong:
             return plain
@@ -81,7 +82,7 @@ class Baseline:
         plain, usual = self._without_month(point.day, point.position), self.usual(point.day, point.position)
         deviation, error = (point.value - each.nearest(point.value) for each in (plain, usual))
         for role in _month_roles(point.day):
-            self._month_effects[role].append(deviation)
+            self._month_effects[role].setdefault(point.day, deviation)
         if is_anomaly and self.seen > HISTORY_NEEDED:
             self._learn_anomaly(point, error)
             return
