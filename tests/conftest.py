@@ -21,7 +21,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
-    """One Spark for all tests. Code generation and adaptive execution stay on, as they are for users."""
+    """One Spark for all tests. Code generation and adaptive execution are on by default, as they are for users."""
     session = local_spark(
         {
             "spark.master": "local[2]",

@@ -219,6 +219,7 @@ def test_delivery_needs_a_write_of_data_and_volume_needs_three_runs(sandbox, spa
 
 @pytest.mark.spark
 @pytest.mark.slow
+@pytest.mark.long
 def test_five_million_bad_rows_with_a_small_driver(sandbox, spark):
     sandbox.write("t", spark.range(5_000_000).selectExpr("id", "-id - 1 AS v"))
     sandbox.connect("t: {columns: {v: {min: 0}}}")

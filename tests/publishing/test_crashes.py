@@ -140,14 +140,14 @@ def first_batch(spark, tmp_path_factory):
     ("call", "mode", "expected"),
     [
         (publish, "append", [(1, 0), (2, 1)]),
-        (publish, "overwrite", [(2, 1)]),
-        (publish, "replace_where", [(1, 0), (2, 1)]),
+        pytest.param(publish, "overwrite", [(2, 1)], marks=pytest.mark.long),
+        pytest.param(publish, "replace_where", [(1, 0), (2, 1)], marks=pytest.mark.long),
         (publish, "change_feed", [(1, 0, 1), (2, 1, 2)]),
         (publish, "scd2", [(1, 0, 1, 1, None, True), (2, 1, 2, 2, None, True), (4, 0, 1, 1, 2, False)]),
         (publish, "custom", [(1, 0), (2, 1)]),
-        (replay, "append", [(1, 0), (2, 0)]),
+        pytest.param(replay, "append", [(1, 0), (2, 0)], marks=pytest.mark.long),
         (replay, "merge", [(1, 0), (2, 0)]),
-        (replay, "custom", [(1, 0), (2, 0)]),
+        pytest.param(replay, "custom", [(1, 0), (2, 0)], marks=pytest.mark.long),
     ],
     ids=lambda value: getattr(value, "__name__", value if isinstance(value, str) else ""),
 )

@@ -139,7 +139,7 @@ class Table:
         pass
 
 
-@pytest.mark.parametrize("layout", ["vectors-and-mapping", "plain"])
+@pytest.mark.parametrize("layout", ["vectors-and-mapping", pytest.param("plain", marks=pytest.mark.long)])
 def test_a_walk_through_every_kind_of_change(sandbox, spark, monkeypatch, layout):
     random = Random(layout)
     table = Table(sandbox, random, LAYOUTS[layout])

@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.sandbox import checks_of
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 
 CONTRACT = """{primary_key: k, on_fail: quarantine, max_quarantine: 60%%, columns: {v: {min: 0, not_null: true}},
     delivery: {mode: %s, sequence_by: seq, delete_when: op = 'D', control_columns: [op, sent],
