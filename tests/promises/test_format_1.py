@@ -53,6 +53,7 @@ def test_the_database_keeps_its_run_and_its_trigger(stored):
     assert [trigger.suite for trigger in run.triggers] == ["orders"]
 
 
+@pytest.mark.slow
 def test_the_open_attempt_is_settled_its_batch_is_known_and_held_rows_replay(stored, spark):
     lake, tables = lakegate.connect(spark, stored.contracts), Sandbox(spark, stored.folder)
     again = lake.publish(lake.read("bronze.orders").where("order_id > 5"), "silver.orders", batch_id="tuesday")
@@ -66,6 +67,7 @@ def test_the_open_attempt_is_settled_its_batch_is_known_and_held_rows_replay(sto
     assert tables.quarantined("bronze.orders", "order_id") == [(3,), (4,), (5,), (7,)]
 
 
+@pytest.mark.slow
 def test_a_quarantine_beside_the_evidence_works_there_until_housekeeping_moves_it(stored, spark):
     evidence, data = stored.folder / "lake" / "Tables", stored.folder / "data" / "Tables"
     data.mkdir(parents=True)

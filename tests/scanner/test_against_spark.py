@@ -14,6 +14,8 @@ from lakegate.scanner import ColumnTracer, KnownColumn, KnownSchema, read_python
 from lakegate.scanner.columns.lineage import ReadColumn, Untraced, parts_of
 from tests.scanner.chains import TABLES, Chains
 
+pytestmark = pytest.mark.slow
+
 CHAINS = int(os.environ.get("LAKEGATE_TEST_CHAINS", "80"))
 STEPS = 6
 

@@ -21,6 +21,7 @@ def check(spark, lake, table="orders", **options):
     return run.tables[0], usage
 
 
+@pytest.mark.slow
 def test_the_cost_follows_what_changed(sandbox, spark, monkeypatch):
     monkeypatch.setattr(metric_runner, "FEW_ROWS", ROWS // 40)
     sandbox.write("orders", workload.orders(spark, 0, ROWS, CUSTOMERS))
@@ -55,6 +56,7 @@ def test_statistics_prove_a_clean_table_but_for_its_newest_time(sandbox, spark, 
     assert usage.rows_read == 0
 
 
+@pytest.mark.slow
 def test_what_may_change_by_itself_is_measured_again_and_no_value_is_remembered(sandbox, spark):
     sandbox.write("t", sandbox.frame("id, note", "(1, 'MARKER'), (-1, 'MARKER')"))
     sandbox.write("other", spark.range(2))
