@@ -37,11 +37,11 @@ from lakegate.lakehouse.snapshots import pin
 from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.monitors.backtest import backtest
 from lakegate.publishing.attempt import AttemptKind
+from lakegate.publishing.commit_protocol import Assumption
 from lakegate.publishing.discard_and_purge import dispose
 from lakegate.publishing.inputs import Inputs, InputTracker
 from lakegate.publishing.local_frames import as_spark, require_table
 from lakegate.publishing.modes.selection import plan_write
-from lakegate.publishing.protocol import Assumption
 from lakegate.publishing.publish import publish
 from lakegate.publishing.quarantine_rows import quarantined_rows
 from lakegate.publishing.repair import repair

@@ -12,8 +12,8 @@ from lakegate.contracts.monitor import Monitor
 from lakegate.contracts.rules import VolumeRule
 from lakegate.contracts.scalars import Allowance
 from lakegate.lakehouse.schema import SchemaField
-from lakegate.monitors.at_rest import monitor_table
-from lakegate.monitors.on_batch import monitor_batch, monitor_days
+from lakegate.monitors.in_check import monitor_table
+from lakegate.monitors.in_publish import monitor_batch, monitor_days
 from lakegate.monitors.outcome import metric_rows
 from lakegate.monitors.runs import EarlierRun, RunKey
 from lakegate.monitors.table_monitor import TableMonitor, every_day

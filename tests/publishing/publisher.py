@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from lakegate.lakehouse.local_spark import local_spark
-from lakegate.publishing.protocol import CommitProtocol
+from lakegate.publishing.commit_protocol import CommitProtocol
 from tests.support.sandbox import QUICK_TO_START, Sandbox
 
 

@@ -28,8 +28,8 @@ from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.lakehouse import Lakehouse
 from lakegate.lakehouse.snapshots import Snapshot, Snapshots
 from lakegate.lakehouse.spark_errors import redact_errors
-from lakegate.monitors.at_rest import monitor_table
 from lakegate.monitors.history import CHECK, RunHistory
+from lakegate.monitors.in_check import monitor_table
 from lakegate.monitors.outcome import Measurement, MonitorOutcome, no_verdict
 from lakegate.monitors.runs import check_key
 from lakegate.monitors.watched import watched_in

@@ -15,7 +15,7 @@ from lakegate.errors import LakegateError
 from lakegate.fabric.job_spec import DEPLOY_AGAIN, Call
 from lakegate.fabric.target import with_environments
 from lakegate.lake import Lake
-from lakegate.publishing.protocol import Assumption
+from lakegate.publishing.commit_protocol import Assumption
 from lakegate.publishing.replay_assignments import fix_from
 from lakegate.results.diff import Diff, DiffIncomplete
 from lakegate.results.receipt import Receipt

@@ -5,8 +5,8 @@ from datetime import timedelta
 from math import inf, isfinite
 from typing import Any
 
-from lakegate.diff.comparable import TEXT, is_number
-from lakegate.diff.fields import Field
+from lakegate.diff.common_types import TEXT, is_number
+from lakegate.diff.field_comparison import Field
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.results.diff import ColumnDiff
 from lakegate.wording import counted

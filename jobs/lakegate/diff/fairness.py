@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from lakegate.diff.fields import Field
+from lakegate.diff.field_comparison import Field
 from lakegate.diff.options import DiffOptions, Source
 from lakegate.diff.sides import Side, Sides
 from lakegate.errors import LakegateError

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from lakegate.diff.comparable import hash_parts
-from lakegate.diff.fields import Field
+from lakegate.diff.common_types import hash_parts
+from lakegate.diff.field_comparison import Field
 from lakegate.diff.sides import Sides
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.quoting import all_of, any_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
-from lakegate.diff.fields import Field, MatchedColumns
+from lakegate.diff.field_comparison import Field, MatchedColumns
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.results.diff import DiffSide, DuplicateKeys
 from lakegate.wording import counted, listed

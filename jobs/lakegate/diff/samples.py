@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from lakegate.diff.fields import Field, MatchedColumns
+from lakegate.diff.field_comparison import Field, MatchedColumns
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.quoting import identifier
 from lakegate.results.diff import DiffSample

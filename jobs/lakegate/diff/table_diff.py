@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from lakegate.contracts import Contract
 from lakegate.diff.column_summary import summarize_columns
 from lakegate.diff.fairness import different_days, different_inputs, stale_head
-from lakegate.diff.fields import Field, MatchedColumns, match_columns
+from lakegate.diff.field_comparison import Field, MatchedColumns, match_columns
 from lakegate.diff.matching import Differences, RowMatcher
 from lakegate.diff.options import DiffOptions
 from lakegate.diff.row_summary import as_day, day_number, repeated_keys, what_rows_share

@@ -16,11 +16,11 @@ from lakegate.gate.breaking_changes import review_changes
 from lakegate.gate.code import CodeComparison, combined_lineage, review_code
 from lakegate.gate.completeness import check_completeness
 from lakegate.gate.drafts import fold_outdated_drafts, without_force
-from lakegate.gate.overrides import review_overrides
 from lakegate.gate.pull_request_description import Description
 from lakegate.gate.revisions import Revisions, find_unreadable_tables, read_head
 from lakegate.gate.self_exemptions import find_self_exemptions
 from lakegate.gate.waivers import review_exceptions
+from lakegate.gate.workspace_overrides import review_overrides
 from lakegate.results import Finding, InvalidMetadata, Severity
 from lakegate.results.gate import ContractDiff, GateReport, TableInScope
 

@@ -15,8 +15,8 @@ from lakegate.lakehouse.parallel import parallel_map
 from lakegate.lakehouse.quoting import identifier
 from lakegate.lakehouse.schema import TableSchema
 from lakegate.lakehouse.spark_errors import redact_errors
+from lakegate.monitors.in_publish import monitor_batch, monitor_days
 from lakegate.monitors.measure import by_day, measure, whole
-from lakegate.monitors.on_batch import monitor_batch, monitor_days
 from lakegate.monitors.outcome import MonitorOutcome, no_verdict
 from lakegate.monitors.runs import batch_key
 from lakegate.monitors.totals import Totals

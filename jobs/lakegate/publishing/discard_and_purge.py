@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.publishing.attempt import Attempt, AttemptKind
+from lakegate.publishing.commit_protocol import CommitProtocol
 from lakegate.publishing.history import WHOLE_TABLE
-from lakegate.publishing.protocol import CommitProtocol
 from lakegate.publishing.quarantine_corrections import own_groups
 from lakegate.publishing.supersede import count_moves
 from lakegate.publishing.transaction import TableTransaction

@@ -17,11 +17,11 @@ from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.publishing.attempt import Attempt, builtin_check
 from lakegate.publishing.batch_columns import POSITION
 from lakegate.publishing.batch_verdict import validate_batch, with_changes
+from lakegate.publishing.commit_protocol import CommitProtocol, PendingCommit
 from lakegate.publishing.local_frames import as_batch
 from lakegate.publishing.modes.base import WriteStrategy
 from lakegate.publishing.modes.overwrite_partitions import PARTITION_KEPT, OverwritePartitions
 from lakegate.publishing.preview import Effects
-from lakegate.publishing.protocol import CommitProtocol, PendingCommit
 from lakegate.publishing.retries import MaterializedBatch, Presence, earlier_publication
 from lakegate.publishing.supersede import HeldRows
 from lakegate.publishing.transaction import TableTransaction

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from lakegate.errors import LakegateError
 from lakegate.lakehouse.fingerprint import row_text
 from lakegate.lakehouse.spark_errors import redact_errors
-from lakegate.publishing.protocol import CommitProtocol
+from lakegate.publishing.commit_protocol import CommitProtocol
 from lakegate.publishing.transaction import TableTransaction
 from lakegate.quarantine.location import current_address, earlier_address
 from lakegate.quarantine.schema import RUN_ID

@@ -11,8 +11,8 @@ from lakegate.lakehouse.damaged_files import SKIP_UNREADABLE, Damage, find_damag
 from lakegate.lakehouse.quoting import identifier, identifiers
 from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.publishing.attempt import UNKNOWN_USER, Attempt, AttemptKind, AttemptStep, StateChange
+from lakegate.publishing.commit_protocol import Assumption, CommitProtocol
 from lakegate.publishing.ledger_state import EVERY_TABLE
-from lakegate.publishing.protocol import Assumption, CommitProtocol
 from lakegate.publishing.reconcile_counts import Balances
 from lakegate.publishing.transaction import TableTransaction
 from lakegate.quarantine.schema import LOST

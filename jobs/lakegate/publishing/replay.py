@@ -15,11 +15,11 @@ from lakegate.lakehouse.spark_errors import redact_errors, redact_spark_errors
 from lakegate.publishing.attempt import CUSTOM, Attempt, builtin_check
 from lakegate.publishing.batch_columns import POSITION
 from lakegate.publishing.batch_verdict import validate_batch, with_changes
+from lakegate.publishing.commit_protocol import CommitProtocol, PendingCommit
 from lakegate.publishing.modes.base import WriteStrategy
 from lakegate.publishing.modes.custom import WriteFunction
 from lakegate.publishing.modes.overwrite_partitions import PARTITION_KEPT
 from lakegate.publishing.modes.selection import plan_write
-from lakegate.publishing.protocol import CommitProtocol, PendingCommit
 from lakegate.publishing.publish import require_batch
 from lakegate.publishing.replay_guard import MAY_UPDATE, ReplayGuard
 from lakegate.publishing.supersede import HeldRows

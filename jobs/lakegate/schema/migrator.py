@@ -14,7 +14,7 @@ from lakegate.lakehouse.jvm.session import COMMIT_METADATA, IsolatedSession, as_
 from lakegate.lakehouse.jvm.table_definition import TableDefinition
 from lakegate.lakehouse.quoting import identifiers, literal
 from lakegate.lakehouse.spark_errors import redact_errors
-from lakegate.publishing.protocol import CommitProtocol
+from lakegate.publishing.commit_protocol import CommitProtocol
 from lakegate.publishing.transaction import TableTransaction
 from lakegate.results.schema import SchemaStep, TablePlan
 from lakegate.schema.redefine import losses, rename, rewrite

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from lakegate.gate.code.broken_references import broken_references
 from lakegate.gate.code.changed_delivery import changed_delivery
-from lakegate.gate.code.changed_types import changed_types
 from lakegate.gate.code.comparison import CodeComparison
+from lakegate.gate.code.contract_types import changed_types
 from lakegate.gate.code.logic_changes import logic_changes
 from lakegate.gate.code.removed_columns import removed_columns
 from lakegate.gate.code.removed_tables import removed_tables

@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import chain
 
 from lakegate.contracts import Metadata
-from lakegate.gate.code.counterparts import match_writes
-from lakegate.gate.code.namesakes import Namesakes
+from lakegate.gate.code.ambiguous_reads import Namesakes
+from lakegate.gate.code.write_matching import match_writes
 from lakegate.gate.code.writes import Writes
 from lakegate.gate.revisions import Revisions
 from lakegate.results import Severity

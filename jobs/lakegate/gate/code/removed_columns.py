@@ -9,10 +9,10 @@ from lakegate.contracts import Contract
 from lakegate.contracts.compatibility import is_enforced
 from lakegate.contracts.contract import ExtraColumns
 from lakegate.gate.code.breakage import Breakage, finding_at
-from lakegate.gate.code.column_losses import UNLISTED, UNSTORED, ColumnLoss, LossCause, find_losses
 from lakegate.gate.code.comparison import CodeComparison
-from lakegate.gate.code.dropped_columns import UNTRACED
-from lakegate.gate.promises import referenced_columns, required_names
+from lakegate.gate.code.removal_tracing import UNLISTED, UNSTORED, ColumnLoss, LossCause, find_losses
+from lakegate.gate.code.write_comparison import UNTRACED
+from lakegate.gate.contracted_columns import referenced_columns, required_names
 from lakegate.results import Finding, Severity
 from lakegate.scanner import ColumnTracer, WriteKind
 from lakegate.scanner.columns.relations import Join, Union

@@ -12,10 +12,10 @@ from lakegate.contracts.contract import Column
 from lakegate.contracts.names import is_folder
 from lakegate.contracts.writing import as_written
 from lakegate.contracts.yaml_edits import REMOVED
+from lakegate.gate.contracted_columns import referenced_columns, required_names
 from lakegate.gate.drafts import is_misnamed_draft
 from lakegate.gate.folders import folder_path, governed_folders
 from lakegate.gate.init.draft import MetadataDraft
-from lakegate.gate.promises import referenced_columns, required_names
 
 KeyPath = tuple[str, ...]
 

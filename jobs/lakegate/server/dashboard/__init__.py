@@ -6,11 +6,11 @@ from lakegate.contracts import Metadata
 from lakegate.orchestration.store import Store
 from lakegate.server.dashboard.access import Access
 from lakegate.server.dashboard.evidence_pages import EvidencePages
+from lakegate.server.dashboard.orchestration_pages import StorePages
 from lakegate.server.dashboard.queries.evidence import EvidenceQueries
 from lakegate.server.dashboard.rendering import Renderer
 from lakegate.server.dashboard.routing import DataSource, PageRouter
 from lakegate.server.dashboard.sign_in import SignInPages
-from lakegate.server.dashboard.store_pages import StorePages
 
 
 def mount(app: FastAPI, *, metadata: Metadata, env: str | None, lakehouse: str | None, store: Store) -> None:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from lakegate.contracts.compatibility.columns import guaranteed_columns
 from lakegate.gate.code.comparison import CodeComparison
-from lakegate.gate.code.dropped_columns import UNTRACED, Drop, dropped_column, explained
 from lakegate.gate.code.traced_write import TracedWrite
+from lakegate.gate.code.write_comparison import UNTRACED, Drop, dropped_column, explained
 from lakegate.gate.code.writes import Writes
 from lakegate.graphs import parents_first
 from lakegate.scanner import SourceLine, WriteKind

@@ -9,7 +9,7 @@ from lakegate.checks.comparison_sql import as_moment
 from lakegate.contracts import Contract
 from lakegate.contracts.datatypes import INTEGER_BITS, DataType
 from lakegate.contracts.delivery import is_among
-from lakegate.diff.comparable import TEXT, common_type, comparable, is_number
+from lakegate.diff.common_types import TEXT, common_type, comparable, is_number
 from lakegate.errors import LakegateError
 from lakegate.lakehouse.schema import SchemaField, TableSchema
 from lakegate.results.diff import SchemaChange
