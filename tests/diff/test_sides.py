@@ -82,6 +82,16 @@ def test_a_filter_a_fan_out_and_sides_with_nothing_in_common(sandbox, spark):
     assert "They have no day in common." in diff._repr_html_()
 
 
+def test_a_birthday_is_no_rows_day_and_a_where_that_nothing_meets_gives_no_verdict(sandbox, spark):
+    rows = orders(spark, 0, 100).selectExpr("id", "date_add(DATE'1951-09-22', int(id)) AS birth_date", "day")
+    sandbox.write("orders", rows)
+    lake = sandbox.connect("orders: {primary_key: [id]}")
+    assert lake.diff("orders", df=rows.where("id >= 10")).tables[0].overlap.startswith("day BETWEEN")
+    assert lake.diff("orders", df=rows.where("id <> 55")).tables[0].patterns == ()
+    with pytest.raises(lakegate.DiffIncomplete, match="Neither side has any row that meets"):
+        lake.diff("orders", df=rows, where="day > '2026-13-45'")
+
+
 @pytest.mark.slow
 def test_between_versions_only_the_files_that_differ_are_read(sandbox, spark):
     mapped = {"delta.columnMapping.mode": "name", "delta.enableDeletionVectors": "true"}

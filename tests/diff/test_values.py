@@ -33,9 +33,15 @@ CASES = {
     "zone": ("timestamp_seconds(id)", "timestamp_seconds(id + 7200)", "2 hours later than the base"),
     "midnight": ("timestamp_seconds(id + 1)", "timestamp_seconds(-3600)", "lost its time of day"),
     "salary": ("id * 1000", "id * 1000 + 777", "the same amount more than the base"),
+    "bonus": ("id + 1", "(id + 1) * 777", "the same multiple of the base"),
+    "placeholder": ("1L", "if(id = 0, 987654321L, 1L)", "higher than the base"),
+    "first_time": ("DATE'1900-01-01'", "date_add(DATE'1900-01-01', if(id = 0, 777, 0))", "later than the base"),
+    "next_days": ("20260101 + id", "20260102 + id + id % 2", "higher than the base"),
+    "padded": ("concat('0', id + 1)", "id + 1", "only leading zeros, a plus sign or spaces changed"),
     # Floats, with and without a tolerance.
     "close": ("id + 0.4999D", "id + 0.5001D", None),
-    "far": ("1D", "1.02D", "1.02 times the base"),
+    "far": ("id + 1D", "(id + 1D) * 1.02D", "1.02 times the base"),
+    "one_cent": ("(id * 37 + 110) / 100D", "(id * 37 + 111) / 100D", None),
     "close_decimal": ("CAST(id AS DECIMAL(9,2))", "CAST(id + 0.01 AS DECIMAL(9,2))", None),
     "share": ("1e12D * id", "1e12D * id + id", None),
     "nan_is_not_close": ("1D", NAN, "became NaN or infinite"),
@@ -74,10 +80,14 @@ CONTRACT = {
     "primary_key": ["id"],
     "timezone": "Europe/Oslo",
     "delivery": {"volatile_columns": ["loaded_at"]},
-    "columns": {"salary": {"classification": "personal"}, "renamed": {"renamed_from": "former"}},
+    "columns": {
+        "salary": {"classification": "personal"},
+        "bonus": {"classification": "personal"},
+        "renamed": {"renamed_from": "former"},
+    },
     "diff": {
-        "ignore": ["note"],
-        "absolute": dict.fromkeys(["close", "far", "close_decimal", "nan_is_not_close", "extremes"], 0.01),
+        "ignore": ["note", "nte"],
+        "absolute": dict.fromkeys(["close", "far", "one_cent", "close_decimal", "nan_is_not_close", "extremes"], 0.01),
         "relative": dict.fromkeys(["share", "infinities", "nan_is_not_close"], 1e-6),
         "unordered": ["tags"],
     },
@@ -124,5 +134,6 @@ def test_schema_changes_are_reported_and_their_columns_still_compared(diff):
 
 def test_the_report_says_what_it_left_out_and_which_zone_it_used_and_quotes_no_value(diff):
     assert "Not compared: loaded_at and note." in str(diff)
+    assert "Neither side has nte," in str(diff)
     assert "without a time zone was read as Europe/Oslo" in str(diff)
     assert not [value for value in ("987654321", "987,654,321", "777", "OSLO") if value in str(diff.to_dict())]

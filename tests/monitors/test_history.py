@@ -90,7 +90,7 @@ def test_small_counts_vary_by_chance():
 @pytest.mark.parametrize(
     ("change", "check", "message"),
     [
-        ({"nulls": 0.2}, "nulls", "20% null; 0.3% to 5.1% is usual"),
+        ({"nulls": 0.2}, "nulls", "20% null or NaN; 0.3% to 5.1% is usual"),
         ({"mean": 5000}, "mean", "the mean is 100 times the usual one; 0.74 to 1.4 is usual"),
         ({"mean": -50}, "mean", "the mean is -1 times the usual one; 0.74 to 1.4 is usual"),
         ({"mean": 0}, "mean", "the mean is 0 times the usual one; 0.74 to 1.4 is usual"),
@@ -102,6 +102,12 @@ def test_a_column_alarms_until_its_change_has_lasted(change, check, message):
     assert alarms(history) == {number: [f"monitor:{check}:c"] for number in range(30, 35)}
     *_, first = TableMonitor(BY_DAY, WATCHED).follow(every_day(history, day(30)))
     assert [reading.message for reading in first.anomalies.values()] == [message]
+
+
+def test_a_column_of_few_values_that_gets_too_many_alarms_until_that_has_lasted():
+    too_many = Totals(1000, totals().nulls, totals().sums, {})
+    history = {day(n): too_many if n >= 30 else totals() for n in range(70)}
+    assert alarms(history) == {number: ["monitor:values:c"] for number in range(30, 35)}
 
 
 def test_two_hundred_columns_raise_no_more_alarms_than_the_target():
@@ -150,7 +156,7 @@ class Runs:
         )
 
     def check_days(self, history, today):
-        measured = [((each - date(1970, 1, 1)).days, own) for each, own in history.items()]
+        measured = [(each and (each - date(1970, 1, 1)).days, own) for each, own in history.items()]
         return self.check(BY_DAY, measured, day(today), today)
 
     def publish_day(self, table, number, batch, today=100):
@@ -176,6 +182,45 @@ def test_today_is_unfinished_and_a_missed_run_is_caught_up():
     assert runs.message.startswith(f"{day(32)}: no rows; ")
     assert runs.check_days(history, 36) == "passed"
     assert (runs.check_days(history, 900), "no rows" in runs.message) == ("warned", True)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "message"),
+    [
+        ({day(39): Totals()}, {day(39): totals(mean=5000)}, f"{day(39)}: the mean is 100 times"),
+        ({day(39): Totals()}, {day(39): totals(400)}, f"{day(39)}: 400 rows"),
+        ({}, {day(25): Totals()}, f"{day(25)}: no rows"),
+        ({}, {None: totals(500)}, "500 new rows where day is null, no date, or in the future; the table had 0"),
+        ({}, {day(9000): totals(500)}, "500 new rows"),
+        ({}, {day(n): Totals() for n in range(40)}, "the table had 40 days, and now has 1"),
+        ({day(39): Totals()}, {}, None),
+        ({day(39): totals(300)}, {day(39): totals(310)}, None),
+        ({None: totals(500)}, {None: totals(1500)}, None),
+    ],
+    ids=["late and wrong", "late and short", "deleted", "no date", "future", "emptied", "late", "known", "often null"],
+)
+def test_what_has_changed_behind_the_last_check_is_reported_once(before, after, message):
+    def table(changes):
+        every = {day(n): totals() for n in range(42)} | changes
+        return {each: own for each, own in every.items() if own.rows}
+
+    runs = Runs()
+    runs.check_days(table(before), 40)
+    assert [runs.check_days(table(after), 41) for _ in "ab"] == ["warned" if message else "passed"] * 2
+    assert runs.message.startswith(message or str(day(40)))
+    assert runs.check_days(table(after), 42) != "warned"
+
+
+@pytest.mark.parametrize(
+    ("kept", "lost"),
+    [(range(1, 21), None), ([20], "14"), ([*range(17), 18, 19, 20], "17"), (range(18), "18")],
+    ids=["a window moves on", "one day replaces all", "a day is left out", "an old copy"],
+)
+def test_an_overwrite_is_judged_by_the_days_that_it_takes_away_too(kept, lost):
+    before, after = ({day(n): totals() for n in each} for each in (range(20), kept))
+    days = {"batch": after, "before": before, "after": after}
+    [first, *_] = monitor_days(BY_DAY, WATCHED, **days, stored=[], today=day(21), removes_rows=True).checks
+    assert first.message.startswith(f"{day(int(lost))}: no rows") if lost else first.status == "passed"
 
 
 def test_without_by_several_runs_a_day_count_once_and_a_growing_table_is_judged_by_its_growth():

@@ -73,6 +73,15 @@ def test_publish_keeps_a_strange_batch_out(sandbox, spark):
         lake.publish(days(spark, 30, 31, note="string(NULL)"), "t", "append")
     assert checks_of(lake.publish(days(spark, 20, 21), "t", "append"))["monitor:rows"].status == "passed"
     assert checks_of(lake.validate(days(spark, 20, 21), "t"))["monitor:rows"].message.startswith("2026-01-25: 200 rows")
+    shifted = days(spark, 30, 31, rate="double('NaN')", status="string(id)")
+    checks = checks_of(lake.validate(shifted.unionAll(days(spark, 30, 31, day="date(NULL)")), "t"))
+    assert {name: check.message.split(";")[0] for name, check in checks.items() if check.status == "failed"} == {
+        "monitor:dates": "100 new rows where day is null, no date, or in the future",
+        "monitor:nulls:rate": "2026-02-04: 100% null or NaN",
+        "monitor:values:status": "2026-02-04: over 50 different values",
+    }
+    with pytest.raises(PublicationBlocked, match=r"monitor:rows: .*: no rows"):
+        lake.publish(days(spark, 30, 31), "t", "overwrite", dry_run=True)
     recorded = sandbox.rows("lakegate_metrics", "day, table_status", "metric = 'totals'")
     assert recorded == [("2026-01-25", "passed"), ("2026-02-04", "failed")]
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from math import inf, isfinite
 from typing import Any
 
-from lakegate.diff.common_types import TEXT, is_number
+from lakegate.diff.common_types import NUMBER_TEXT, TEXT, is_number
 from lakegate.diff.field_comparison import Field
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.results.diff import ColumnDiff
@@ -14,6 +14,7 @@ from lakegate.wording import counted
 _FIELDS_PER_QUERY = 6
 _ROUNDING_NOISE = 1e-6
 _FEWEST_ROWS_FOR_A_ROUNDED_FACTOR = 5
+_SOME_FACTOR = "the same multiple of the base"
 _UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
 
 Measures = dict[str, Any]
@@ -62,6 +63,8 @@ def _measures(field: Field, base: str, head: str) -> Iterator[tuple[str, str]]:
         yield "least_factor", f"max(coalesce({new} / {old} - {slack}, double('NaN')))"
         yield "most_factor", f"min({new} / {old} + {slack})"
         yield "rounded", f"count_if({new} = round({new}) AND {new} <> {old} AND abs({new} - {old}) < 1)"
+        digits = (rf"regexp_replace(trim({each}), '^[+0]+', '')" for each in (base, head))
+        yield "respelled", f"count_if({' = '.join(digits) if field.type == NUMBER_TEXT else 'false'})"
         yield "not_finite", f"count_if(NOT abs({new}) < double('Infinity'))"
     elif field.type.is_time:
         micros = (f"unix_micros(CAST({each} AS TIMESTAMP))" for each in (head, base))
@@ -101,16 +104,16 @@ def _pattern(field: Field, rows: int, found: Measures) -> str | None:
         "cut": "was cut short",
         "midnight": "lost its time of day",
         "reordered": "only the order changed",
+        "respelled": "only leading zeros, a plus sign or spaces changed",
         "not_finite": "became NaN or infinite",
     }
     if words := next((words for name, words in in_every_row.items() if found.get(name) == rows), None):
         return words
     is_one_value = rows > 1 and found["least_head"] == found["most_head"]
-    # From or to one value, a distance could be that of a cell from zero.
-    tells_distance = not field.is_classified and all(
-        found[f"least_{s}"] != found[f"most_{s}"] for s in ("base", "head")
-    )
-    if is_number(field.type) and (words := _number_pattern(field, rows, found, tells_distance)):
+    # From or to one value, such as a placeholder, a distance or a factor would give the other value away.
+    both_vary = all(found[f"least_{side}"] != found[f"most_{side}"] for side in ("base", "head"))
+    tells_amount = both_vary and not field.is_classified
+    if is_number(field.type) and (words := _number_pattern(field, rows, found, tells_amount)):
         return words
     if is_one_value:
         return "one and the same value"
@@ -118,36 +121,43 @@ def _pattern(field: Field, rows: int, found: Measures) -> str | None:
         return None
     least, most = found["least_distance"], found["most_distance"]
     up, down = ("later", "earlier") if field.type.is_time else ("higher", "lower")
-    if field.type.is_time and least == most and not field.is_classified:
+    if field.type.is_time and least == most and tells_amount:
         return f"{_span(abs(least))} {up if least > 0 else down} than the base"
-    if not isfinite(most) or least < 0 < most:
+    if not isfinite(most) or least <= 0 <= most:
         return None
     return f"{up if most > 0 else down} than the base"
 
 
-def _number_pattern(field: Field, rows: int, found: Measures, tells_distance: bool) -> str | None:
+def _number_pattern(field: Field, rows: int, found: Measures, tells_amount: bool) -> str | None:
     least, most = found["least_ratio"], found["most_ratio"]
     has_ratio = isfinite(least) and isfinite(most)
     if has_ratio and field.type.is_float and max(abs(least - 1), abs(most - 1)) < _ROUNDING_NOISE:
         return "within a millionth of the base, as rounding errors are,"
     if has_ratio and least == most == 0:
         return None if field.is_classified else "became zero"
+    if has_ratio and least == most == -1:
+        return "the base with the other sign"
+    if found["least_head"] == found["most_head"]:
+        return "lost its fraction" if found["rounded"] == rows else None
     # Where the base hardly varies, a factor and a distance both fit. The one that fits better is told.
     low, high = found["least_distance"], found["most_distance"]
     ratio_error = (most - least) / min(abs(most), abs(most - 1)) if has_ratio and most not in (0, 1) else inf
-    is_finite = high and isfinite(low) and isfinite(high) and found["least_head"] != found["most_head"]
+    is_finite = high and isfinite(low) and isfinite(high)
     distance_error = float((high - low) / abs(high)) if is_finite else inf
     if distance_error <= min(ratio_error, _ROUNDING_NOISE * field.type.is_float):
         direction = "more" if high > 0 else "less"
-        return f"{_plain(abs(high)) if tells_distance else 'the same amount'} {direction} than the base"
+        return f"{_plain(abs(high)) if tells_amount else 'the same amount'} {direction} than the base"
     if ratio_error < 10 * _ROUNDING_NOISE:
         slack = _ROUNDING_NOISE * min(abs(most), abs(most - 1))
-        return _factor(least - slack, most + slack)
+        return _factor(least - slack, most + slack) if tells_amount else _SOME_FACTOR
     if found["rounded"] == rows:
         return "lost its fraction"
     low, high = found["least_factor"], found["most_factor"]
-    is_narrow = high is not None and 0 <= high - low <= 0.02 * abs(high) and not low <= 1 <= high
-    return f"{_factor(low, high)}, rounded," if is_narrow and rows >= _FEWEST_ROWS_FOR_A_ROUNDED_FACTOR else None
+    # A change that is hardly larger than the rounding fits a factor near 1 by chance.
+    is_narrow = high is not None and 0 <= high - low <= min(0.02 * abs(high), 0.1 * abs(high - 1))
+    if not is_narrow or rows < _FEWEST_ROWS_FOR_A_ROUNDED_FACTOR or low <= 1 <= high:
+        return None
+    return f"{_factor(low, high) if tells_amount else _SOME_FACTOR}, rounded,"
 
 
 def _factor(low: float, high: float) -> str:
@@ -159,7 +169,7 @@ def _factor(low: float, high: float) -> str:
         divisor = float(f"{1 / middle:.{digits}g}")
         if divisor > 1 and divisor.is_integer() and low <= 1 / divisor <= high:
             return f"1/{divisor:.0f} of the base"
-    return "the base with the other sign" if factor == -1 else f"{factor:.15g} times the base"
+    return f"{factor:.15g} times the base"
 
 
 def _plain(number: Any) -> str:

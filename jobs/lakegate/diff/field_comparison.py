@@ -1,5 +1,6 @@
 """Matches the columns of the two sides. A struct is compared field by field, so that a change has a path."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -16,6 +17,8 @@ from lakegate.results.diff import SchemaChange
 from lakegate.wording import did_you_mean
 
 BOOLEAN = DataType("boolean")
+_EPSILONS = {"float": 2**-23, "double": 2**-52}
+_ABOUT_A_PERSON = re.compile("birth|born|dob|death")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,8 +61,12 @@ class Field:
         distance = f"abs({head} - {base})"
         # Spark puts NaN above infinity, so this leaves out both.
         is_finite = f"CAST({distance} AS DOUBLE) < double('Infinity')"
+        larger = f"greatest(abs({base}), abs({head}))"
         is_close = f"{distance} <= {self.absolute:f}BD"
-        is_close += f" OR {distance} <= {self.relative:f}D * greatest(abs({base}), abs({head}))"
+        # In binary, 1.11 is a little more than 0.01 from 1.10.
+        if self.absolute and (epsilon := max(_EPSILONS.get(each.type.name, 0) for each in (self.base, self.head))):
+            is_close += f" + {epsilon}D * {larger}"
+        is_close += f" OR {distance} <= {self.relative:f}D * {larger}"
         return f"{differs} AND ({is_finite} AND ({is_close})) IS NOT TRUE"
 
     def day(self, row: str) -> str:
@@ -73,6 +80,8 @@ class MatchedColumns(NamedTuple):
     ignored: list[str]
     day: Field | None
     """The column that says which day a row is for."""
+    unknown: list[str]
+    """The names to ignore, or with a tolerance, that neither side has."""
 
 
 def match_columns(
@@ -81,7 +90,7 @@ def match_columns(
     contract: Contract,
     renamed: Mapping[str, str],
     key: tuple[str, ...] | None,
-    ignore: Iterable[str],
+    ignore: tuple[str, ...],
 ) -> MatchedColumns:
     """The base already has the head's names. `renamed` has the former name of each column that had another."""
     settings = contract.diff
@@ -125,9 +134,12 @@ def match_columns(
             fields.append(field)
     if not fields:
         raise LakegateError("The two sides have no column in common that is not ignored, so nothing can be compared.")
-    return MatchedColumns(
-        fields, tuple(head.field(name).name for name in key), changes, ignored, _day(fields, contract)
+    named = _as_in_head(
+        (*ignore, *settings.ignore, *settings.absolute, *settings.relative, *settings.unordered), head, contract
     )
+    unknown = [name for name in dict.fromkeys(named) if not (base.find(name) or head.find(name))]
+    key = tuple(head.field(name).name for name in key)
+    return MatchedColumns(fields, key, changes, ignored, _day(fields, contract), unknown)
 
 
 def _pairs(
@@ -154,10 +166,10 @@ def _tolerance(tolerances: Mapping[str, Decimal], name: str, common: DataType) -
 
 def _day(fields: list[Field], contract: Contract) -> Field | None:
     usable = {field.name.lower(): field for field in fields if not field.is_classified}
-    times = [name for name, field in usable.items() if field.type.is_time]
-    declared = (contract.freshness_column or "").lower()
-    if declared in usable and (declared in times or usable[declared].type in (TEXT, DataType("bigint"))):
-        return usable[declared]
+    for declared in filter(None, (contract.freshness_column, contract.monitor.by if contract.monitor else None)):
+        if (field := usable.get(declared.lower())) and (field.type.is_time or field.type in (TEXT, DataType("bigint"))):
+            return field
+    times = [name for name, field in usable.items() if field.type.is_time and not _ABOUT_A_PERSON.search(name)]
     partitions = set(map(str.lower, contract.delivery.partition_by))
     best = min(times, key=lambda name: (name not in partitions, usable[name].type.name != "date"), default=None)
     return usable[best] if best else None

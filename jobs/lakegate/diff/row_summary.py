@@ -13,7 +13,7 @@ from lakegate.wording import counted, listed
 _MOST_DAYS_LISTED = 7
 _MOST_WEEKDAYS_LISTED = 3
 _FEWEST_ROWS = 10
-"""Fewer rows share a value by chance too often."""
+"""Fewer rows share a value by chance too often, and their days would be cell values."""
 _MOST_FIELDS = 40
 
 
@@ -40,13 +40,11 @@ def what_rows_share(
     role = "head" if change == "added" else "base"
     rows = f"(SELECT {role} AS record FROM {differences} WHERE change = '{change}')"
     fields = [each for each in columns.fields if each is not columns.day and not each.type.children][:_MOST_FIELDS]
-    fields = fields if count >= _FEWEST_ROWS else []
-    if not (fields or columns.day):
+    if count < _FEWEST_ROWS or not (fields or columns.day):
         return
     days, *states = session.only_row(f"SELECT {', '.join([_days(columns.day), *map(_state, fields)])} FROM {rows}")
-    subject = f"The {change} row is" if count == 1 else f"The {change} rows are all"
     if columns.day and days.known == count and (when := _when(days, side)):
-        yield f"{subject} {when}, by {columns.day.name}."
+        yield f"The {change} rows are all {when}, by {columns.day.name}."
     if not (uniform := {field: state for field, state in zip(fields, states, strict=True) if state}):
         return
     in_side = f"{both_sides} WHERE is_head = {role == 'head'}"

@@ -51,6 +51,8 @@ def diff_table(session: IsolatedSession, table: str, contract: Contract, options
     matcher = RowMatcher(session, sides, columns.fields)
     is_between_versions = options.df is None and not options.compares_environments
     base, head = _extents(session, matcher.rows, sides, None if is_between_versions else columns.day)
+    if options.where and not base.rows + head.rows + sides.shared_rows:
+        raise LakegateError("Neither side has any row that meets `where`, so nothing was compared.")
     differences = matcher.differences()
     counts = _count(session, differences.view, columns.fields)
     unchanged = base.rows - counts.removed - counts.changed
@@ -70,7 +72,7 @@ def diff_table(session: IsolatedSession, table: str, contract: Contract, options
         different_days(columns.day, base.side, head.side) if columns.day and has_unmatched_rows else (None, None)
     )
     if not base.rows + head.rows + sides.shared_rows:
-        warnings.append(f"Neither side has any row{' that meets `where`' if options.where else ''}.")
+        warnings.append("Neither side has any row.")
     diff = TableDiff(
         table=table,
         base=base.side,
@@ -121,6 +123,8 @@ def _notes(sides: Sides, columns: MatchedColumns, contract: Contract, options: D
         yield "Only the rows that meet `where` were compared."
     if columns.ignored:
         yield f"Not compared: {listed(columns.ignored, most=30)}."
+    if columns.unknown:
+        yield f"Neither side has {listed(columns.unknown, 'or')}, which the options or the contract's `diff` name."
     if tolerant := [field.name for field in columns.fields if field.absolute or field.relative]:
         yield f"Compared within a tolerance: {listed(tolerant, most=30)}."
     retyped = (field for field in columns.fields if field.base.type.name != field.head.type.name)

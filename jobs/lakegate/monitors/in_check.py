@@ -1,25 +1,32 @@
-"""A monitor in `check`: it judges yesterday and any days since the last run or, without `by`, the whole table."""
+"""A monitor in `check`: it judges the days that are new or have changed or, without `by`, the whole table."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+from msgspec import json
+
 from lakegate.checks.metrics import Watched
 from lakegate.contracts.monitor import Monitor
-from lakegate.evidence.tables import MetricRow
+from lakegate.evidence.tables import TOTALS, MetricRow
+from lakegate.monitors.baseline import HISTORY_NEEDED
 from lakegate.monitors.history import CHECK
-from lakegate.monitors.measure import DailyTotals, by_day, whole
+from lakegate.monitors.measure import DailyTotals, by_day, undated_rows, whole
 from lakegate.monitors.outcome import (
     DAYS_CHARTED,
+    Measurement,
     MonitorOutcome,
     blocked_days,
+    breach_of,
     checks_of,
     measurements_of,
     series_of,
     stored_totals,
 )
 from lakegate.monitors.runs import EarlierRun, check_key, table_observations, without_reruns
+from lakegate.monitors.seen import DAYS_REVISITED, Seen
 from lakegate.monitors.table_monitor import JudgedDay, TableMonitor, every_day
-from lakegate.monitors.totals import Totals
+from lakegate.monitors.totals import Totals, on_day
+from lakegate.monitors.undated import undated_check
 
 MOST_DAYS_CAUGHT_UP = 7
 
@@ -34,31 +41,43 @@ def monitor_table(
 ) -> MonitorOutcome:
     monitor = TableMonitor(settings, watched)
     if settings.by:
-        return _by_day(settings, monitor, by_day(totals, settings.by), stored, today, version)
+        return _by_day(settings, monitor, totals, stored, today, version)
     return _by_run(settings, monitor, whole(totals), stored, today, version)
 
 
 def _by_day(
     settings: Monitor,
     monitor: TableMonitor,
-    totals: dict[date, Totals],
+    measured: DailyTotals,
     stored: Sequence[MetricRow],
     today: date,
     version: int | None,
 ) -> MonitorOutcome:
-    yesterday = today - timedelta(days=1)
+    yesterday, totals = today - timedelta(days=1), by_day(measured, str(settings.by))
     days = list(monitor.follow(every_day(totals, yesterday), blocked_days(stored)))
-    days = days or [monitor.judge(every_day({yesterday: Totals()}, yesterday)[0])]
-    runs = [(date.fromisoformat(row.day), row.delta_version) for row in stored if row.kind == CHECK and not row.totals]
+    days = days or [monitor.judge(on_day(yesterday, Totals()))]
+    seen = Seen.of(days, undated_rows(measured, today))
+    runs = [row for row in stored if row.kind == CHECK and row.column_name == settings.by]
     # Today's earlier runs do not count, so that all of a day's runs judge the same days.
-    judged_through = max((day for day, _ in runs if day < yesterday), default=None)
-    new = [each for each in days[-DAYS_CHARTED:] if judged_through is None or each.day > judged_through]
-    is_recorded = version is not None and (yesterday, version) in runs
-    return MonitorOutcome(
-        checks_of(settings, new[-MOST_DAYS_CAUGHT_UP if judged_through else -1 :]),
-        series_of(days),
-        () if is_recorded else tuple(measurements_of(new, {yesterday: None})),
-    )
+    last = max(reversed([row for row in runs if row.day < str(yesterday)]), key=lambda row: row.day, default=None)
+    if last is None:
+        new, checks = days[-DAYS_CHARTED:], checks_of(settings, days[-1:])
+    else:
+        earlier, judged_through = json.decode(last.totals or "", type=Seen), date.fromisoformat(last.day)
+        revised = earlier.new_anomalies(each for each in days[-DAYS_REVISITED:] if each.day <= judged_through)
+        unjudged = [each for each in days[-DAYS_CHARTED:] if each.day > judged_through]
+        new = [*revised, *unjudged]
+        checks = [
+            *undated_check(settings, totals, earlier.undated_rows, seen.undated_rows - earlier.undated_rows),
+            *checks_of(settings, [*revised, *unjudged[-MOST_DAYS_CAUGHT_UP:]]),
+        ]
+        if seen.days <= HISTORY_NEEDED < earlier.days and seen.days < earlier.days / 2:
+            checks.insert(
+                0, breach_of(settings, "history", f"the table had {earlier.days} days, and now has {seen.days}")
+            )
+    own = Measurement(day=yesterday, metric=TOTALS, column_name=settings.by, totals=json.encode(seen).decode())
+    is_recorded = version is not None and any((row.day, row.delta_version) == (str(yesterday), version) for row in runs)
+    return MonitorOutcome(checks, series_of(days), () if is_recorded else (own, *measurements_of(new, {})))
 
 
 def _by_run(
@@ -70,7 +89,7 @@ def _by_run(
     version: int | None,
 ) -> MonitorOutcome:
     own, earlier = check_key(today, version, totals.rows), []
-    for row in (each for each in stored if each.kind == CHECK and each.totals):
+    for row in (each for each in stored if each.kind == CHECK and not each.column_name):
         measured = stored_totals(row)
         earlier.append(EarlierRun(check_key(date.fromisoformat(row.day), row.delta_version, measured.rows), measured))
     observations = table_observations([*without_reruns(earlier, own), EarlierRun(own, totals)])

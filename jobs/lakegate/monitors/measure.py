@@ -33,7 +33,7 @@ def measure_parts(
     number = f"unix_date({watched.day})"
     day = f"if({number} BETWEEN {_FIRST_DAY} AND {_LAST_DAY}, {number}, NULL)" if watched.day else "int(NULL)"
     values = [f"{part} AS part", f"{day} AS day"]
-    values += [f"{each.sql} IS NULL AS null_{index}" for index, each in enumerate(watched.nulls)]
+    values += [f"{_is_missing(each)} AS null_{index}" for index, each in enumerate(watched.nulls)]
     aggregates = ["count(*)", *(f"count_if(null_{index})" for index in range(len(watched.nulls)))]
     for index, each in enumerate(watched.means):
         value, name = f"CAST({each.sql} AS DOUBLE)", f"number_{index}"
@@ -66,15 +66,30 @@ def combine(parts: Iterable[DailyTotals]) -> DailyTotals:
     return [(day, add_up(totals)) for day, totals in days.items()]
 
 
+def dated(totals: DailyTotals) -> dict[date, Totals]:
+    return {date.fromordinal(day + _EPOCH): each for day, each in totals if day is not None}
+
+
 def by_day(totals: DailyTotals, by: str) -> dict[date, Totals]:
-    days = {date.fromordinal(day + _EPOCH): each for day, each in totals if day is not None}
+    days = dated(totals)
     if totals and not days:
         raise LakegateError(f"{by} holds no dates, so the monitor cannot tell which day a row is for.")
     return days
 
 
+def undated_rows(totals: DailyTotals, today: date) -> int:
+    """Tomorrow may have begun in another time zone."""
+    tomorrow = today.toordinal() + 1 - _EPOCH
+    return sum(each.rows for day, each in totals if day is None or day > tomorrow)
+
+
 def whole(totals: DailyTotals) -> Totals:
     return totals[0][1] if totals else Totals()
+
+
+def _is_missing(field: SchemaField) -> str:
+    """NaN and the infinities are in no mean, so they count here."""
+    return f"(abs({field.sql}) < double('Infinity')) IS NOT TRUE" if field.type.is_float else f"{field.sql} IS NULL"
 
 
 def _mixes(session: IsolatedSession, rows: str, fields: Sequence[SchemaField], part: str, day: str) -> dict[Any, Any]:

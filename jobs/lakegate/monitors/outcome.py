@@ -41,6 +41,12 @@ def no_verdict(settings: Monitor, status: Status, message: str) -> CheckResult:
     return CheckResult(name=name, kind=KIND, status=status, on_fail=settings.on_fail.value, message=message)
 
 
+def breach_of(settings: Monitor, name: str, message: str) -> CheckResult:
+    """A check that is only reported when it finds something."""
+    status, on_fail = _breach(settings), settings.on_fail.value
+    return CheckResult(name=f"{KIND}:{name}", kind=KIND, status=status, on_fail=on_fail, message=message)
+
+
 def checks_of(settings: Monitor, days: Sequence[JudgedDay]) -> list[CheckResult]:
     """Each series reports its worst anomaly, or else its last day. The one that moved most comes first."""
     chosen: dict[Series, tuple[date, Reading]] = {}
@@ -54,13 +60,12 @@ def checks_of(settings: Monitor, days: Sequence[JudgedDay]) -> list[CheckResult]
                 chosen[series] = day.day, reading
     if not chosen:
         return [no_verdict(settings, Status.SKIPPED, days[-1].skipped or "")]
-    breach = Status.FAILED if settings.on_fail is OnAnomaly.BLOCK else Status.WARNED
     return [
         CheckResult(
             name=series.name,
             kind=KIND,
             column=series.column,
-            status=breach if reading.is_anomaly else Status.PASSED,
+            status=_breach(settings) if reading.is_anomaly else Status.PASSED,
             on_fail=settings.on_fail.value,
             message=f"{day}: {reading.message}" if settings.by else reading.message,
             found=reading.found,
@@ -79,10 +84,10 @@ def series_of(days: Sequence[JudgedDay]) -> tuple[MetricSeries, ...]:
     return tuple(MetricSeries(check=name, points=tuple(own)) for name, own in points.items())
 
 
-def measurements_of(days: Iterable[JudgedDay], totals: Mapping[date, Totals | None]) -> Iterator[Measurement]:
-    """`totals` are kept for later runs to compare with. None only marks the day as judged."""
+def measurements_of(days: Iterable[JudgedDay], totals: Mapping[date, Totals]) -> Iterator[Measurement]:
+    """`totals` are kept for later runs to compare with."""
     for day, each in totals.items():
-        yield Measurement(day=day, metric=TOTALS, totals=json.encode(each).decode() if each else None)
+        yield Measurement(day=day, metric=TOTALS, totals=json.encode(each).decode())
     for judged in days:
         for series, reading in judged.readings.items():
             yield Measurement(
@@ -128,6 +133,10 @@ def blocked_days(stored: Iterable[MetricRow]) -> dict[date, Totals]:
     """The days as their blocked batches would have made them."""
     blocked = (row for row in stored if row.kind == "publish" and row.totals and Status(row.table_status).blocks)
     return {date.fromisoformat(row.day): stored_totals(row) for row in blocked}
+
+
+def _breach(settings: Monitor) -> Status:
+    return Status.FAILED if settings.on_fail is OnAnomaly.BLOCK else Status.WARNED
 
 
 def _rounded(number: float) -> float:

@@ -45,7 +45,7 @@ class TableMonitor:
         self.series: list[Series] = [Rows(None, Band(_ROW_DEVIATIONS, scale))] * (
             MonitoredMetric.ROWS in settings.metrics
         )
-        self.series += [kind(field.name, band) for kind, fields in columns for field in fields]
+        self.series += [kind(field, band) for kind, fields in columns for field in fields]
 
     def judge(self, observation: Observation) -> JudgedDay:
         if self._settings.skips(observation.day):

@@ -16,10 +16,10 @@ from lakegate.lakehouse.quoting import identifier
 from lakegate.lakehouse.schema import TableSchema
 from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.monitors.in_publish import monitor_batch, monitor_days
-from lakegate.monitors.measure import by_day, measure, whole
+from lakegate.monitors.measure import DailyTotals, by_day, dated, measure, undated_rows, whole
 from lakegate.monitors.outcome import MonitorOutcome, no_verdict
 from lakegate.monitors.runs import batch_key
-from lakegate.monitors.totals import Totals
+from lakegate.monitors.undated import undated_check
 from lakegate.monitors.watched import watched_in
 from lakegate.publishing.preview import Effects
 from lakegate.results import Status
@@ -36,6 +36,7 @@ def monitor_publication(
     batch: DataFrame,
     table: DataFrame | None,
     effects: Effects,
+    removes_rows: bool,
     stored: Callable[[], Sequence[MetricRow]],
     batch_id: str | None,
     today: date,
@@ -50,20 +51,30 @@ def monitor_publication(
             if not (by := settings.by):
                 totals = whole(measure(session, session.view(own), watched))
                 return monitor_batch(settings, watched, totals, stored(), batch_key(batch_id, today))
-            counts = by_day(measure(session, session.view(own), Watched(watched.day, (), (), ())), by)
+            counts = measure(session, session.view(own), Watched(watched.day, (), (), ()))
+            own_days, changed = by_day(counts, by), effects.after
+            if own_days and not removes_rows:
+                changed = changed.where(f"{watched.day} BETWEEN '{min(own_days)}' AND '{max(own_days)}'")
 
-            def days_of(rows: DataFrame | None) -> dict[date, Totals]:
-                if rows is None:
-                    return {}
-                return by_day(measure(session, session.view(rows.where(f"{watched.day} IS NOT NULL")), watched), by)
+            def totals_of(rows: DataFrame | None) -> DailyTotals:
+                return [] if rows is None else measure(session, session.view(rows), watched)
 
-            changed = None
-            if counts:
-                changed = effects.after.where(f"{watched.day} BETWEEN '{min(counts)}' AND '{max(counts)}'")
-            before, after = parallel_map(session.spark, days_of, [table and _in_schema(table, schema), changed])
-            return monitor_days(
-                settings, watched, batch=counts, before=before, after=after, stored=stored(), today=today
+            sides = [table and _in_schema(table, schema), changed if own_days else None]
+            before, after = parallel_map(session.spark, totals_of, sides)
+            before_days = dated(before)
+            outcome = monitor_days(
+                settings,
+                watched,
+                batch=own_days,
+                before=before_days,
+                after=dated(after),
+                stored=stored(),
+                today=today,
+                removes_rows=removes_rows,
             )
+            had = undated_rows(before, today)
+            gained = undated_rows(after, today) - had if removes_rows else undated_rows(counts, today)
+            return outcome._replace(checks=[*undated_check(settings, before_days, had, gained), *outcome.checks])
     except LakegateError as error:
         return MonitorOutcome([no_verdict(settings, Status.ERROR, str(error))])
 

@@ -160,6 +160,7 @@ class BatchValidator:
             batch=batch,
             table=self.table,
             effects=effects,
+            removes_rows=self.policy.write.mode not in (WriteMode.APPEND, CUSTOM),
             stored=lambda: self.history.totals if self.history else (),
             batch_id=self.batch_id,
             today=self.policy.today,

@@ -2,6 +2,7 @@ from abc import ABC, abstractmethod
 from typing import NamedTuple
 
 from lakegate.contracts.monitor import MonitoredMetric
+from lakegate.lakehouse.schema import SchemaField
 from lakegate.monitors.totals import Observation
 
 
@@ -39,8 +40,8 @@ class Band(NamedTuple):
 class Series(ABC):
     metric: MonitoredMetric
 
-    def __init__(self, column: str | None, band: Band) -> None:
-        self.column = column
+    def __init__(self, field: SchemaField | None, band: Band) -> None:
+        self.column = field.name if field else None
         self._band = band
 
     @property

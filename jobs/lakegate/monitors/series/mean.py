@@ -9,6 +9,7 @@ from math import exp, hypot, log, sqrt
 from statistics import median
 
 from lakegate.contracts.monitor import MonitoredMetric
+from lakegate.lakehouse.schema import SchemaField
 from lakegate.monitors.baseline import DAYS_TO_BECOME_USUAL, HISTORY_KEPT, HISTORY_NEEDED, Baseline, Point
 from lakegate.monitors.series.base import Band, Reading, Series
 from lakegate.monitors.totals import Observation, Sums
@@ -27,8 +28,8 @@ _LEAST_FALL_OF_FEW = log(20)
 class Mean(Series):
     metric = MonitoredMetric.MEAN
 
-    def __init__(self, column: str | None, band: Band) -> None:
-        super().__init__(column, band)
+    def __init__(self, field: SchemaField, band: Band) -> None:
+        super().__init__(field, band)
         self._baseline = Baseline(is_logarithm=True)
         self._recent: deque[Sums] = deque(maxlen=HISTORY_KEPT // 2)
         self._anomalies: list[Sums] = []

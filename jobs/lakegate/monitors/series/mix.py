@@ -9,6 +9,7 @@ from math import sqrt
 from statistics import median
 
 from lakegate.contracts.monitor import MonitoredMetric
+from lakegate.lakehouse.schema import SchemaField
 from lakegate.monitors.baseline import DAYS_TO_BECOME_USUAL, HISTORY_KEPT, HISTORY_NEEDED, robust_spread
 from lakegate.monitors.series.base import Band, Reading, Series, percent
 from lakegate.monitors.totals import MOST_VALUES, Observation
@@ -17,6 +18,7 @@ _LEAST_CHANGE = 0.25
 _WIDEST = 0.85
 _FEWEST_ROWS = 10
 _WEEKS_COMPARED = 4
+_CLEARLY_FEWER = 0.8 * MOST_VALUES
 
 Mix = dict[int, int]
 
@@ -24,16 +26,19 @@ Mix = dict[int, int]
 class Values(Series):
     metric = MonitoredMetric.VALUES
 
-    def __init__(self, column: str | None, band: Band) -> None:
-        super().__init__(column, band)
+    def __init__(self, field: SchemaField, band: Band) -> None:
+        super().__init__(field, band)
         self._mixes: deque[tuple[int, Mix]] = deque(maxlen=7 * _WEEKS_COMPARED)
         self._distances: deque[float] = deque(maxlen=HISTORY_KEPT)
         self._anomalies: list[tuple[int, Mix]] = []
         self._seen = 0
+        self._had_too_many: deque[bool] = deque(maxlen=7 * DAYS_TO_BECOME_USUAL)
 
     def judge(self, observation: Observation) -> Reading | None:
-        if self._seen < HISTORY_NEEDED or not (mix := observation.totals.mixes.get(self.column or "")):
+        if self._seen < HISTORY_NEEDED:
             return None
+        if not (mix := observation.totals.mixes.get(self.column or "")):
+            return self._too_many() if mix is None and observation.totals.rows else None
         usual = _shares(each for _, each in self._mixes)
         if len(usual) > 2 * MOST_VALUES:
             return None
@@ -51,7 +56,10 @@ class Values(Series):
         return Reading(distance, 0, high, min(distance, 1) / high, found, f"up to {percent(high)}")
 
     def learn(self, observation: Observation, is_anomaly: bool) -> None:
-        if not (mix := observation.totals.mixes.get(self.column or "")):
+        mix = observation.totals.mixes.get(self.column or "")
+        if observation.totals.rows:
+            self._had_too_many.append(mix is None)
+        if not mix:
             return
         self._seen += 1
         entry = observation.day.weekday(), mix
@@ -62,6 +70,13 @@ class Values(Series):
         self._anomalies = [*self._anomalies, entry] if is_anomaly else []
         if len(self._anomalies) == DAYS_TO_BECOME_USUAL:
             self._mixes, self._anomalies = deque(self._anomalies, self._mixes.maxlen), []
+
+    def _too_many(self) -> Reading | None:
+        """There is no mix to compare, which is itself an anomaly if the column always had clearly fewer values."""
+        most = max(len(each) for _, each in self._mixes)
+        if most > _CLEARLY_FEWER or sum(self._had_too_many) >= DAYS_TO_BECOME_USUAL:
+            return None
+        return Reading(1, 0, _LEAST_CHANGE, 1 / _LEAST_CHANGE, f"over {MOST_VALUES} different values", f"up to {most}")
 
     def _distance(self, observation: Observation, mix: Mix) -> float:
         """From the mix of the last week, or that of the same weekday if it is closer."""

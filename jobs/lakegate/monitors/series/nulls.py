@@ -3,6 +3,7 @@
 from math import asin, pi, sin, sqrt
 
 from lakegate.contracts.monitor import MonitoredMetric
+from lakegate.lakehouse.schema import SchemaField
 from lakegate.monitors.baseline import HISTORY_NEEDED, Baseline, Point
 from lakegate.monitors.series.base import Band, Reading, Series, percent
 from lakegate.monitors.totals import Observation
@@ -21,9 +22,10 @@ _BINOMIAL_DEVIATIONS = 5
 class Nulls(Series):
     metric = MonitoredMetric.NULLS
 
-    def __init__(self, column: str | None, band: Band) -> None:
-        super().__init__(column, band)
+    def __init__(self, field: SchemaField, band: Band) -> None:
+        super().__init__(field, band)
         self._baseline = Baseline()
+        self._missing = "null or NaN" if field.type.is_float else "null"
 
     def judge(self, observation: Observation) -> Reading | None:
         if self._baseline.seen < HISTORY_NEEDED or (angle := self._angle(observation)) is None:
@@ -37,7 +39,7 @@ class Nulls(Series):
         widest = self._band.scale * max(least, _WIDEST, _FEWEST_DEVIATIONS * spread)
         width = min(self._band.width(spread, least), widest)
         share, low, high = map(_share, (angle, usual.low - width, usual.high + width))
-        found = f"{percent(share)} null"
+        found = f"{percent(share)} {self._missing}"
         return Reading(share, low, high, abs(angle - nearest) / width, found, f"{percent(low)} to {percent(high)}")
 
     def learn(self, observation: Observation, is_anomaly: bool) -> None:

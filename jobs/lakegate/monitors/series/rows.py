@@ -5,6 +5,7 @@ from math import ceil, exp, floor, log, sqrt
 from statistics import fmean, median
 
 from lakegate.contracts.monitor import MonitoredMetric
+from lakegate.lakehouse.schema import SchemaField
 from lakegate.monitors.baseline import (
     HISTORY_KEPT,
     HISTORY_NEEDED,
@@ -28,8 +29,8 @@ _OFTEN_EMPTY = 0.15
 class Rows(Series):
     metric = MonitoredMetric.ROWS
 
-    def __init__(self, column: str | None, band: Band) -> None:
-        super().__init__(column, band)
+    def __init__(self, field: SchemaField | None, band: Band) -> None:
+        super().__init__(field, band)
         self._baseline = Baseline(is_logarithm=True)
         self._empty: dict[int, deque[bool]] = defaultdict(lambda: deque(maxlen=2 * WEEKS_TO_BECOME_USUAL))
         self._root_errors: deque[float] = deque(maxlen=HISTORY_KEPT)
