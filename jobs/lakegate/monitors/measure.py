@@ -15,6 +15,8 @@ from lakegate.monitors.totals import BUCKETS, MOST_VALUES, Sums, Totals, add_up
 MOST_GROUPS = 100_000
 """Of days, or of files and days. It bounds what comes to the driver."""
 _SAMPLE_ROWS = 2_000
+_MOST_COUNTED_TOGETHER = 3
+"""So few columns have few combinations of values, and counting those first leaves little to explode."""
 _EPOCH = date(1970, 1, 1).toordinal()
 _FIRST_DAY, _LAST_DAY = (date(year, 1, 1).toordinal() - _EPOCH for year in (1000, 9000))
 
@@ -97,8 +99,12 @@ def _mixes(session: IsolatedSession, rows: str, fields: Sequence[SchemaField], p
     buckets = ", ".join(
         f"if({each.sql} IS NULL, NULL, pmod(hash(CAST({each.sql} AS STRING)), {BUCKETS}))" for each in fields
     )
-    hashed = f"SELECT {part} AS part, {day} AS day, posexplode(array({buckets})) AS (field, bucket) FROM {rows}"
-    counts = f"SELECT part, day, field, bucket, count(*) AS rows FROM ({hashed}) WHERE bucket >= 0 GROUP BY 1, 2, 3, 4"
+    names = ", ".join(f"bucket_{index}" for index in range(len(fields)))
+    hashed = f"(SELECT {part}, {day}, {buckets}, 1L FROM {rows}) AS hashed(part, day, {names}, rows)"
+    if len(fields) <= _MOST_COUNTED_TOGETHER:
+        hashed = f"(SELECT part, day, {names}, count(*) AS rows FROM {hashed} GROUP BY part, day, {names})"
+    apart = f"SELECT part, day, rows, posexplode(array({names})) AS (field, bucket) FROM {hashed}"
+    counts = f"SELECT part, day, field, bucket, sum(rows) AS rows FROM ({apart}) WHERE bucket >= 0 GROUP BY 1, 2, 3, 4"
     mix = f"if(count(*) <= {MOST_VALUES}, collect_list(array(bucket, rows)), NULL)"
     found = session.sql(f"SELECT part, day, field, {mix} FROM ({counts}) GROUP BY 1, 2, 3").collect()
     return {tuple(row[:3]): row[3] for row in found}

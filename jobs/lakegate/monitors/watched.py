@@ -32,7 +32,7 @@ def watched_in(schema: TableSchema, contract: Contract, monitor: Monitor) -> Wat
         return tuple(fields) if metric in monitor.metrics else ()
 
     return Watched(
-        by and f"CAST({as_moment(by)} AS DATE)",
+        by and (by.sql if by.type.name == "date" else f"CAST({as_moment(by)} AS DATE)"),
         having(MonitoredMetric.NULLS, columns),
         having(MonitoredMetric.MEAN, [each for each in with_values if each.type.is_float or each.type.is_exact_number]),
         having(MonitoredMetric.VALUES, [each for each in with_values if each.type.name in ("string", "boolean")]),
