@@ -1,5 +1,6 @@
 """The data diff against a hand-written full outer join and, if it is installed, datacompy, on one warm Spark.
 
+pip install --no-deps 'datacompy<1' ordered-set  # 1.1 cannot compare dates on Spark
 python -m tests.benchmarks.diff [--rows N] [--rounds N]
 """
 
@@ -31,7 +32,7 @@ def by_hand(spark, base, head):
 
 
 def with_datacompy(spark, base, head):
-    from datacompy import SparkSQLCompare
+    from datacompy.spark.sql import SparkSQLCompare
 
     try:
         compared = SparkSQLCompare(spark, base, head, join_columns="order_id")

@@ -78,6 +78,10 @@ def as_moment(field: SchemaField) -> str:
     return f"CASE {digits} {otherwise} END"
 
 
+def as_date(field: SchemaField) -> str:
+    return field.sql if field.type.name == "date" else f"CAST({as_moment(field)} AS DATE)"
+
+
 def _incomparable(field: SchemaField, error: ValueError) -> CannotCheck:
     return CannotCheck(f"{field.name} is {field.type}, but in the contract {error}.")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
 
-from lakegate.checks.comparison_sql import as_moment
+from lakegate.checks.comparison_sql import as_date
 from lakegate.contracts import Contract
 from lakegate.contracts.datatypes import INTEGER_BITS, DataType
 from lakegate.contracts.delivery import is_among
@@ -70,7 +70,7 @@ class Field:
         return f"{differs} AND ({is_finite} AND ({is_close})) IS NOT TRUE"
 
     def day(self, row: str) -> str:
-        return f"CAST({as_moment(SchemaField((row, self.alias), self.type))} AS DATE)"
+        return as_date(SchemaField((row, self.alias), self.type))
 
 
 class MatchedColumns(NamedTuple):

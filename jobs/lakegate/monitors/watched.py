@@ -2,7 +2,7 @@
 
 import re
 
-from lakegate.checks.comparison_sql import as_moment
+from lakegate.checks.comparison_sql import as_date
 from lakegate.checks.metrics import Watched
 from lakegate.contracts import Contract
 from lakegate.contracts.delivery import is_among
@@ -32,7 +32,7 @@ def watched_in(schema: TableSchema, contract: Contract, monitor: Monitor) -> Wat
         return tuple(fields) if metric in monitor.metrics else ()
 
     return Watched(
-        by and (by.sql if by.type.name == "date" else f"CAST({as_moment(by)} AS DATE)"),
+        by and as_date(by),
         having(MonitoredMetric.NULLS, columns),
         having(MonitoredMetric.MEAN, [each for each in with_values if each.type.is_float or each.type.is_exact_number]),
         having(MonitoredMetric.VALUES, [each for each in with_values if each.type.name in ("string", "boolean")]),
