@@ -1,6 +1,6 @@
 """The data diff against a hand-written full outer join and, if it is installed, datacompy, on one warm Spark.
 
-pip install --no-deps 'datacompy<1' ordered-set  # 1.1 cannot compare dates on Spark
+pip install --no-deps 'datacompy<1' ordered-set && pip install 'pyspark[connect]'  # 1.1 fails on dates
 python -m tests.benchmarks.diff [--rows N] [--rounds N]
 """
 
