@@ -39,6 +39,14 @@ def spark(tmp_path_factory):
     session.stop()
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _forget_tables():
+    """Delta keeps the state of every table that it has opened for an hour, and a few hundred fill the driver."""
+    yield
+    if (pyspark := sys.modules.get("pyspark")) and (context := pyspark.SparkContext._active_spark_context):
+        getattr(context._jvm, "org.apache.spark.sql.delta.DeltaLog").clearCache()
+
+
 @pytest.fixture
 def sandbox(spark, tmp_path):
     return Sandbox(spark, tmp_path)

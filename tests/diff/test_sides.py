@@ -35,6 +35,12 @@ def command(project, *arguments):
     return cli.lakegate("diff", *arguments, "--env", "dev", "--contracts", project.contracts)
 
 
+def persisted(spark):
+    """Apart from the state that Delta keeps of each table."""
+    rdds = spark.sparkContext._jsc.getPersistentRDDs()
+    return {number for number, rdd in rdds.items() if not (rdd.name() or "").startswith("Delta Table State")}
+
+
 def counts(diff):
     [table] = diff.tables
     return table.added, table.removed, table.changed, table.unchanged
@@ -43,7 +49,7 @@ def counts(diff):
 def test_dev_with_fewer_days_is_offered_the_overlap(project, spark):
     write(project, "prod", "orders", orders(spark, 0, 100))
     write(project, "dev", "orders", orders(spark, 70, 100, amount="id * 10 + int(id = 75)", email="'other'"))
-    persisted = len(spark.sparkContext._jsc.getPersistentRDDs())
+    before = persisted(spark)
 
     whole = command(project, "--base-env", "PROD")
     overlap = "day BETWEEN '2026-01-08' AND '2026-01-10'"
@@ -60,7 +66,7 @@ def test_dev_with_fewer_days_is_offered_the_overlap(project, spark):
     sample = {"change": "changed", "row": {"id": "75"}, "column": "amount", "base": "750", "head": "751"}
     assert (table["samples"], "secret" in narrowed.stdout) == ([sample], False)
     assert sorted(path.name for path in project.folder.glob("*/*/*")) == ["orders", "orders"], "Nothing is written."
-    assert len(spark.sparkContext._jsc.getPersistentRDDs()) <= persisted + 2, "Delta keeps each table's state."
+    assert persisted(spark) <= before
 
 
 def test_a_filter_a_fan_out_and_sides_with_nothing_in_common(sandbox, spark):
