@@ -12,7 +12,7 @@ from tests.scanner.items.building import logical_id, notebook
 
 CASES = {
     name: case
-    for file in ("code", "counterparts", "drafts", "habits", "references", "warehouses")
+    for file in ("code", "write_matching", "drafts", "habits", "references", "warehouses")
     for name, case in yaml.safe_load((Path(__file__).parents[1] / f"cases/gate/{file}.yml").read_text()).items()
 }
 
