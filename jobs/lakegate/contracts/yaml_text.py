@@ -70,7 +70,7 @@ def _scalar(value: Any) -> yaml.ScalarNode:
     if not isinstance(value, Decimal):
         return yaml.representer.SafeRepresenter().represent_data(value)  # type: ignore[return-value]
     text = number_text(value)
-    return yaml.ScalarNode(yaml.resolver.Resolver().resolve(yaml.ScalarNode, text, (True, False)), text)  # type: ignore[no-untyped-call]
+    return yaml.ScalarNode(yaml.resolver.Resolver().resolve(yaml.ScalarNode, text, (True, False)), text)
 
 
 def _style(text: str) -> str | None:
