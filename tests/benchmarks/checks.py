@@ -87,7 +87,7 @@ class Cases:
         result = self.contest("24 checks, nothing reused", contenders)
         result.faster("Lakegate", GX, 2.5)
         result.faster("Lakegate", "Deequ", 1.5)
-        result.at_most("Lakegate", "by hand", 1.15)
+        result.at_most("Lakegate", "by hand", 1)
         result.at_most("Lakegate, copying", "by hand", 1.5)
 
     def changed(self):
@@ -108,6 +108,62 @@ class Cases:
         result = self.contest("24 checks, again", contenders, before_each_round=append)
         result.faster("after a 1% append", GX, 8)
         result.faster("nothing changed", GX, 15)
+
+    def daily(self):
+        """Yesterday's 1% is in a file of its own, as a daily load leaves it."""
+        step, lake = self.rows // 100, self.connect(daily=workload.contract())
+        shutil.copytree(self.orders and self.path("orders"), self.path("daily"))
+        starts, parents = count(2 * self.rows, 2 * step), count(workload.CUSTOMERS, workload.CUSTOMERS // 100)
+
+        def a_day_passes(**options):
+            start, customers = next(starts), next(parents)
+            self.write("daily", workload.orders(self.spark, start, start + step, files=1))
+            self.check(lake, **options)
+            self.write("customers", workload.customers(self.spark, workload.CUSTOMERS // 100, customers))
+            workload.merge(self.spark, self.path("daily"), start + step // 2, start + 2 * step, customers)
+
+        for title, options in {"": {}, ", copying the bad rows": {"quarantine": True}}.items():
+            contenders = {
+                "Lakegate": Contender(partial(self.check, lake, **options)),
+                GX: self.peer(peers.great_expectations, ["daily"]),
+            }
+            title = f"24 checks after a merge, with a parent that has grown{title}"
+            result = self.contest(title, contenders, before_each_round=partial(a_day_passes, **options))
+            if not options:
+                result.faster("Lakegate", GX, 10)
+            result.reads_at_most("Lakegate", 0.08, self.rows, self.read("customers").count())
+
+    def text_key(self):
+        step, lake = self.rows // 100, self.connect(events=workload.row_checks([workload.TEXT_KEY]))
+        starts = count(self.rows, step)
+
+        def append():
+            start = next(starts)
+            self.write("events", workload.events(self.spark, start, start + step, files=1))
+
+        self.write("events", workload.events(self.spark, 0, self.rows))
+        self.check(lake)
+        contenders = {
+            "Lakegate": Contender(partial(self.check, lake)),
+            "a plain GROUP BY": Contender(lambda: [peers.repeats(self.read("events"), "event_id")]),
+        }
+        result = self.contest("A key of random text, after a 1% append", contenders, before_each_round=append)
+        result.faster("Lakegate", "a plain GROUP BY", 4)
+
+    def small_publish(self):
+        lake, starts = self.connect(large=workload.contract()), count(2 * self.rows, 1000)
+        shutil.copytree(self.orders and self.path("orders"), self.path("large"))
+
+        def batch():
+            start = next(starts)
+            return workload.orders(self.spark, start, start + 1000, files=1, is_clean=True)
+
+        contenders = {
+            "publish": Contender(lambda: lake.publish(batch(), "large", "append") and None),
+            "a plain append": Contender(lambda: self.write("plain_large", batch())),
+        }
+        result = self.contest("Publishing 1,000 rows into the large table", contenders)
+        result.reads_at_most("publish", 0.03, self.rows, self.read("customers").count())
 
     def provable(self):
         self.write("clean", workload.orders(self.spark, 0, self.rows, is_clean=True))
@@ -161,7 +217,7 @@ class Cases:
             return rows.where(f"order_id BETWEEN {start} AND {start + 9}")
 
         # Held in memory, so that making them costs neither side anything.
-        rows = workload.orders(self.spark, 0, 1000, files=1, is_clean=True).localCheckpoint()
+        rows = workload.orders(self.spark, 0, 20_000, files=1, is_clean=True).localCheckpoint()
         contenders = {
             "a plain append": Contender(lambda: self.write("plain", ten_rows())),
             "publish": Contender(lambda: lake.publish(ten_rows(), "tiny", "append") and None),
@@ -169,10 +225,16 @@ class Cases:
         }
         result = self.contest("Fixed cost, on ten rows", contenders, rounds=3 * self.options.rounds)
         result.at_most("check", "a plain append", 8)
-        result.at_most("publish", "a plain append", 15)
+        result.at_most("publish", "a plain append", 8)
+
+        for _ in range(self.options.runs):
+            lake.publish(ten_rows(), "tiny", "append")
+        del contenders["check"]
+        later = self.contest(f"After {self.options.runs:,} more runs", contenders, rounds=3 * self.options.rounds)
+        later.at_most("publish", "a plain append", 8)
 
 
-CASES = ["fresh", "provable", "publish", "changed", "wide", "many", "fixed"]
+CASES = ["fresh", "provable", "publish", "small_publish", "changed", "daily", "text_key", "wide", "many", "fixed"]
 
 
 def bad_rows(checks):
@@ -184,6 +246,7 @@ def main():
     parser.add_argument("cases", nargs="*", metavar="CASE", default=CASES, help=", ".join(CASES))
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--rounds", type=int, default=3, help="timed rounds, after one to warm up")
+    parser.add_argument("--runs", type=int, default=100, help="how many publications age the ledger in `fixed`")
     parser.add_argument("--deequ", action="store_true", help="needs Spark 3.5 and pydeequ 1.5")
     options = parser.parse_args()
     os.environ["GX_ANALYTICS_ENABLED"] = "false"

@@ -28,6 +28,7 @@ class Contest:
                 times[name].append(seconds)
             assert len({tuple(each) for each in counts.values() if each is not None}) <= 1, counts
         self.seconds = {name: median(each[1:]) for name, each in times.items()}
+        self.usage = usage
         for name, used in usage.items():
             spread = f"({min(times[name][1:]):.2f} to {max(times[name][1:]):.2f})"
             print(
@@ -43,6 +44,12 @@ class Contest:
     def at_most(self, ours, theirs, target):
         ratio = self.seconds[ours] / self.seconds[theirs]
         report(ratio <= target, f"{ours}: {ratio:.2f} times the time of {theirs}; the target is {target}")
+
+    def reads_at_most(self, ours, target, rows, parent_rows):
+        share = (self.usage[ours].rows_read - parent_rows) / rows
+        report(
+            share <= target, f"{ours}: reads {share:.1%} of the rows beside the parent's; the target is {target:.0%}"
+        )
 
 
 def _timed(run):

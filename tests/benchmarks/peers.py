@@ -10,7 +10,7 @@ from tests.benchmarks.workload import NOT_NULL, NOW, REFERENCE, UNIQUE
 def one_action_per_check(orders, customers, rules):
     def count(rule):
         if rule is UNIQUE:
-            return _repeats(orders.where("order_id IS NOT NULL"))
+            return repeats(orders.where("order_id IS NOT NULL"))
         if rule is REFERENCE:
             return orders.where("customer_id IS NOT NULL").join(customers, "customer_id", "left_anti").count()
         return orders.where(rule.bad).count()
@@ -28,9 +28,9 @@ def by_hand(orders, customers, rules):
     keys = orders.where("order_id IS NOT NULL").selectExpr("order_id", "shiftright(order_id, 6) AS word")
     surplus = functions.expr("count(*) - bit_count(bit_or(shiftleft(1L, CAST(order_id & 63 AS INT)))) AS surplus")
     crowded = keys.groupBy("word").agg(surplus).where("surplus > 0")
-    repeats = _repeats(keys.join(functions.broadcast(crowded), "word", "left_semi"))
+    repeated = repeats(keys.join(functions.broadcast(crowded), "word", "left_semi"))
     orphans = _orphans(orders, customers)
-    return [repeats if rule is UNIQUE else orphans if rule is REFERENCE else counts[rule.bad] for rule in rules]
+    return [repeated if rule is UNIQUE else orphans if rule is REFERENCE else counts[rule.bad] for rule in rules]
 
 
 def deequ(orders, customers, rules):
@@ -46,9 +46,9 @@ def deequ(orders, customers, rules):
     metrics = {row["instance"]: row["value"] for row in analyzers.AnalyzerContext.successMetricsAsJson(spark, result)}
     rows, orphans = metrics["*"], _orphans(orders, customers)
     orders.selectExpr("max(updated_at)").collect()
-    repeats = round((1 - metrics["order_id"]) * rows * (1 - metrics["order_id IS NULL"]))
+    repeated = round((1 - metrics["order_id"]) * rows * (1 - metrics["order_id IS NULL"]))
     return [
-        repeats if rule is UNIQUE else orphans if rule is REFERENCE else round(metrics[rule.bad] * rows)
+        repeated if rule is UNIQUE else orphans if rule is REFERENCE else round(metrics[rule.bad] * rows)
         for rule in rules
     ]
 
@@ -105,8 +105,8 @@ def _validate_for_counts(frame, suite):
     return validator.graph_validate([each.configuration for each in suite], asked)
 
 
-def _repeats(keys):
-    return keys.groupBy("order_id").count().where("count > 1").selectExpr("sum(count)").collect()[0][0] or 0
+def repeats(keys, column="order_id"):
+    return keys.groupBy(column).count().where("count > 1").selectExpr("sum(count)").collect()[0][0] or 0
 
 
 def _orphans(orders, customers):

@@ -45,6 +45,7 @@ def matching(column, pattern):
 
 
 UNIQUE = Rule({"unique": ["order_id"]})
+TEXT_KEY = Rule({"unique": ["event_id"]})
 REFERENCE = Rule({"column": "customer_id", "references": "customers.customer_id"})
 PROVABLE = [*map(not_null, NOT_NULL), *(between(name, *ends) for name, ends in RANGES.items() if name != "tax_rate")]
 RULES = [
@@ -89,8 +90,26 @@ def orders(spark, start, end, customers=CUSTOMERS, files=8, is_clean=False):
     return spark.range(start, end, numPartitions=files).selectExpr("id", f"{fault} AS fault").selectExpr(*columns)
 
 
-def customers(spark, count=CUSTOMERS):
-    return spark.range(count, numPartitions=1).toDF("customer_id")
+def customers(spark, count=CUSTOMERS, start=0):
+    return spark.range(start, start + count, numPartitions=1).toDF("customer_id")
+
+
+def merge(spark, path, start, end, customers=CUSTOMERS):
+    """Changes the orders from `start` on, and adds those that are missing up to `end`."""
+    changes = orders(spark, start, end, customers, files=1).where("order_id IS NOT NULL").dropDuplicates(["order_id"])
+    spark.sql(
+        f"MERGE INTO delta.`{path}` AS old USING {{changes}} AS new "
+        f"ON old.order_id = new.order_id AND old.order_id >= {start} "
+        "WHEN MATCHED THEN UPDATE SET status = 'paid' WHEN NOT MATCHED THEN INSERT *",
+        changes=changes,
+    )
+
+
+def events(spark, start, end, files=8):
+    """Their key looks like a UUID, and one in 4,200 repeats an earlier one."""
+    number = "if(pmod(xxhash64(id), 4200) = 0, id DIV 2, id)"
+    key = f"regexp_replace(md5(string({number})), '(.{{8}})(.{{4}})(.{{4}})(.{{4}})', '$1-$2-$3-$4-')"
+    return spark.range(start, end, numPartitions=files).selectExpr(f"{key} AS event_id", "id % 100 AS kind")
 
 
 def wide(spark, rows, columns=200):

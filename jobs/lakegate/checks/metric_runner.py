@@ -129,20 +129,30 @@ class MetricRunner:
     def _in_tasks(self, view: str) -> str:
         return f"(SELECT /*+ COALESCE(1) */ * FROM {view})" if self._is_one_task else view
 
-    def _rows_with(self, keys: BadKeys) -> int:
-        session, query = self._session, self._scoped(keys.sql)
-        if keys.prefilter and not self._has_few_rows:
-            candidates = keys.prefilter.candidates
-            if not session.materialize_as(candidates.view, session.sql(self._scoped(candidates.sql))):
-                session.define(keys.view, session.sql(query).toDF(*keys.columns).limit(0))
-                return 0
-            query = self._scoped(keys.prefilter.sql)
+    def _rows_with(self, keys: BadKeys) -> Any:
+        found = self._bad_keys(keys, self._query_for(keys))
+        return (
+            int(self._session.only_row(f"SELECT sum({keys.column('bad_rows')}) FROM {found}")[0] or 0) if found else 0
+        )
+
+    def _query_for(self, keys: BadKeys) -> str:
+        session, prefilter = self._session, keys.prefilter
+        if prefilter is None or self._has_few_rows:
+            return self._scoped(keys.sql)
+        words = prefilter.candidates.view
+        if not session.materialize_as(words, session.sql(self._scoped(prefilter.candidates.sql))):
+            return f"SELECT * FROM ({self._scoped(keys.sql)}) LIMIT 0"
+        if prefilter.from_candidates and session.sql(f"SELECT 1 FROM {words} WHERE NOT lakegate_is_settled").isEmpty():
+            return prefilter.from_candidates
+        return self._scoped(prefilter.sql)
+
+    def _bad_keys(self, keys: BadKeys, query: str) -> str | None:
+        """The query's rows, to be selected from. None if they were materialized, and there are none."""
         source = f"({query}) AS found({', '.join(keys.columns)})"
-        if self._materializes_keys:
-            if not session.materialize_as(keys.view, session.sql(f"SELECT * FROM {source}")):
-                return 0
-            source = keys.view
-        return int(session.only_row(f"SELECT sum({keys.column('bad_rows')}) FROM {source}")[0] or 0)
+        if not self._materializes_keys:
+            return source
+        has_rows = self._session.materialize_as(keys.view, self._session.sql(f"SELECT * FROM {source}"))
+        return keys.view if has_rows else None
 
     def _last_write(self) -> Any:
         assert self._snapshot, "only a table at rest has a delivery time"

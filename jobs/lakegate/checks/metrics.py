@@ -77,6 +77,8 @@ class DuplicatePrefilter(NamedTuple):
     candidates: Lookup
     """It has no rows if no key is bad."""
     sql: str
+    from_candidates: str | None = None
+    """Gives the same without reading the table again, if all the candidates are `lakegate_is_settled`."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,23 @@ class BadKeys(Lookup):
     def join(self) -> str:
         matches = (f"{key} = {column}" for key, column in zip(self.keys, self.columns, strict=False))
         return f"LEFT JOIN {self.view} ON {all_of(matches)}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Duplicates(BadKeys):
+    beside: Callable[[str], str] = field(compare=False)
+    """Given a view of rows whose duplicates are counted already: the keys whose count the table's rows add to."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Orphans(BadKeys):
+    parent_view: str = field(compare=False)
+    pairs: tuple[tuple[SchemaField, SchemaField], ...] = field(compare=False)
+    """Each column, and the parent's column that it refers to."""
+    parent_keys: Callable[[str], str] = field(compare=False)
+    """Given a view of the parent's rows: their keys, as `parent_0`, `parent_1`..."""
+    by: Callable[[str], str] = field(compare=False)
+    """The same query, grouped by one more column, which comes first."""
 
 
 @dataclass(frozen=True)

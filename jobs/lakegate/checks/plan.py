@@ -12,7 +12,7 @@ from lakegate.errors import LakegateError
 from lakegate.lakehouse.folders.folder import FolderData
 from lakegate.lakehouse.jvm.read_only import require_read_only
 from lakegate.lakehouse.quoting import all_of
-from lakegate.lakehouse.schema import TableSchema, TableView
+from lakegate.lakehouse.schema import SchemaField, TableSchema, TableView
 from lakegate.monitors.runs import EarlierRun, RunKey
 
 ORIGINS = "lakegate_origins"
@@ -25,8 +25,8 @@ class CannotCheck(LakegateError):
 class Batch(NamedTuple):
     """What rules about keys must know when the rows are a batch on its way into a table."""
 
-    staying: TableView | None
-    """The rows of the table that will still be there afterwards."""
+    staying: Callable[[Sequence[SchemaField]], str] | None
+    """A view of the table's rows that will still be there afterwards, and may equal the batch's in these columns."""
     merge_key: tuple[str, ...] = ()
     origin: str | None = None
     """In a replay, the column that tells the original batches apart. Each may hold its own row for a merge key."""

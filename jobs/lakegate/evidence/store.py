@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import timedelta
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from lakegate.contracts import Payload
+from lakegate.evidence import tail
 from lakegate.evidence.base import EvidenceTables
 from lakegate.evidence.rows import lineage_rows, result_rows, run_row
 from lakegate.evidence.tables import EPOCH, PROPERTIES, MetricRow, PayloadRow, Row
@@ -90,6 +91,12 @@ class EvidenceStore(EvidenceTables):
             columns = ", ".join(table.select_list(stored.columns, identifier))
             view = self.session.view(stored.coalesce(1) if in_one_task else stored)
             return _collect(self.session.sql(f"WITH records AS (SELECT {columns} FROM {view}) {sql}"))
+
+    def newest_commits(self, table: type[Row], column: str, values: set[str]) -> Iterator[list[dict[str, Any]]]:
+        """As many of the newest commits' rows as can be read without Spark, which may be none."""
+        with suppress(Exception):  # A query then names what is wrong.
+            if folder := self._lakehouse.folder_of(self._lakehouse.resolver.evidence(table.TABLE)):
+                yield from tail.newest_commits(self._lakehouse, folder, column, values)
 
     @property
     def of_other_environments(self) -> str:

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from lakegate.checks.incremental.cache import MetricCacheFile
 from lakegate.checks.planner import tables_consulted
 from lakegate.contracts.rules import rules_of
 from lakegate.lakehouse.jvm.session import IsolatedSession, adopt
 from lakegate.lakehouse.snapshots import Snapshots
+from lakegate.publishing.appended_metrics import CachedTable
 from lakegate.publishing.attempt import Attempt, AttemptKind
 from lakegate.publishing.modes.base import WriteStrategy
 from lakegate.publishing.policy import Policy
@@ -91,6 +93,10 @@ def validator_for(
     transaction.target.require_delta(definition)
     versions = {table: definition.version} if definition else {}
     snapshots = Snapshots(transaction.lakehouse, session, [*versions, *consulted], versions, may_cache=not dry_run)
+    large_table = None
+    if definition and (state := snapshots[table].state) and not state.is_small:
+        cache = MetricCacheFile(transaction.lakehouse, table, for_publish=True)
+        large_table = CachedTable(snapshots[table], cache, saves_cache=not dry_run)
     validator = BatchValidator(
         session=session,
         policy=Policy(transaction.metadata, table, write, now.date(), is_replay, is_forced),
@@ -98,6 +104,7 @@ def validator_for(
         source=snapshots.source,
         definition=definition,
         table=session.spark.table(snapshots[table].view) if definition else None,
+        large_table=large_table,
         history=transaction.run_history(),
         recall=transaction.recall,
     )

@@ -42,17 +42,32 @@ class Ledger:
         return [PublicationRow(**row) for row in self.evidence.query(PublicationRow, f"{current} UNION ALL {format_1}")]
 
     def recent_entries(self, newest: CommitMetadata, batch_id: str | None) -> list[PublicationRow]:
-        """The entries that a routine publication needs, in one query whose result does not grow with the ledger."""
+        """The entries that a routine publication needs, whose number does not grow with the ledger."""
         published = f"state IN ('{AttemptStep.COMMITTED}', '{AttemptStep.OBSERVED}') AND kind = '{AttemptKind.PUBLISH}'"
+        of_batch = None if batch_id is None else f"{published} AND batch_id = {literal(batch_id)}"
+        if (since := self._entries_since(newest.run_id)) is not None:
+            sql = f"SELECT {_columns(_NO_ATTEMPT)} FROM {self._own} WHERE {of_batch}"
+            earlier = self.evidence.query(PublicationRow, sql, in_one_task=True) if of_batch else []
+            return [*since, *(PublicationRow(**row) for row in earlier)]
         wanted = [
             f"bool_and(state = '{AttemptStep.INTENT}') OVER (PARTITION BY run_id)",
             f"run_id = {literal(newest.run_id)} OR table_name = '{EVERY_TABLE}'",
             f"state = '{AttemptStep.OBSERVED}' AND delta_version > {newest.base_version}",
-            None if batch_id is None else f"{published} AND batch_id = {literal(batch_id)}",
+            of_batch,
         ]
         flagged = f"SELECT *, {any_of(wanted)} AS is_wanted FROM {self._own}"
         sql = f"SELECT {_columns(_NO_ATTEMPT)} FROM ({flagged}) WHERE is_wanted"
         return [PublicationRow(**row) for row in self.evidence.query(PublicationRow, sql, in_one_task=True)]
+
+    def _entries_since(self, run_id: str) -> list[PublicationRow] | None:
+        """From a run's intent on, if that is among the last commits. The run had settled every attempt before it."""
+        entries: list[PublicationRow] = []
+        for rows in self.evidence.newest_commits(PublicationRow, "table_name", {self._table, EVERY_TABLE}):
+            known: list[dict[str, Any]] = [{name: row.get(name) for name in PublicationRow.columns()} for row in rows]
+            entries += [PublicationRow(**row) for row in known]
+            if any(row["run_id"] == run_id and row["state"] == AttemptStep.INTENT for row in known):
+                return entries
+        return None
 
     def attempts(self, entries: Collection[PublicationRow]) -> dict[str, Attempt]:
         """The whole attempt of each entry, by run id."""

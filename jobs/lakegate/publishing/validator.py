@@ -23,10 +23,11 @@ from lakegate.contracts.waivers import waive_check
 from lakegate.lakehouse.jvm.session import MOST_ROWS_TO_BROADCAST, IsolatedSession
 from lakegate.lakehouse.jvm.table_definition import TableDefinition
 from lakegate.lakehouse.quoting import identifier
-from lakegate.lakehouse.schema import MissingColumn, TableSchema, TableView
+from lakegate.lakehouse.schema import MissingColumn, SchemaField, TableSchema, TableView
 from lakegate.monitors.history import PUBLISH, RunHistory
 from lakegate.monitors.outcome import Measurement, MonitorOutcome
 from lakegate.monitors.runs import batch_key
+from lakegate.publishing.appended_metrics import CachedTable
 from lakegate.publishing.attempt import CUSTOM
 from lakegate.publishing.batch_columns import POSITION
 from lakegate.publishing.batch_monitor import monitor_publication
@@ -35,6 +36,7 @@ from lakegate.publishing.changes.feed import ChangeFeed
 from lakegate.publishing.changes.remembered import Recall, Recollection
 from lakegate.publishing.changes.versions import VersionedFeed
 from lakegate.publishing.constraints import Constraint
+from lakegate.publishing.key_ranges import within_keys_of
 from lakegate.publishing.limits import BatchLimits
 from lakegate.publishing.policy import Policy
 from lakegate.publishing.preview import BatchPreview, Effects, RowChanges
@@ -89,6 +91,8 @@ class BatchValidator:
     """Another table, by its logical name."""
     definition: TableDefinition | None = None
     table: DataFrame | None = None
+    large_table: CachedTable | None = None
+    """The same table, if it is too large to be read whole for each batch."""
     history: RunHistory | None = None
     batch_id: str | None = None
     recall: Recall = lambda *_: Recollection()
@@ -132,7 +136,7 @@ class BatchValidator:
         monitor = MonitorOutcome() if policy.is_replay else self._monitor(alignment.stored, batch, effects)
         checks += [waive_check(policy.metadata.waivers, policy.table, each, policy.today) for each in monitor.checks]
         if write.mode != CUSTOM and not any(check.status.blocks for check in checks):
-            checks += table_checks(session, policy, policy.table_rules, context)
+            checks += self._table_checks(context, effects, rows_in - evaluated.rejected)
 
         validation = Validation(
             checks,
@@ -151,6 +155,13 @@ class BatchValidator:
         return replace(
             validation, bad_rows=bad.selectExpr(*alignment.as_given, named), bad_positions=bad.select(POSITION)
         )
+
+    def _table_checks(self, context: CheckContext, effects: Effects, accepted: int) -> list[CheckResult]:
+        policy, table, known = self.policy, self.large_table, {}
+        if table and policy.write.mode == WriteMode.APPEND and context.schema.columns == table.snapshot.schema.columns:
+            batch = effects.accepted.selectExpr(*table.snapshot.columns)
+            known = table.with_appended(self.session, plan_rules(policy.table_rules, context), batch, accepted)
+        return table_checks(self.session, policy, policy.table_rules, context, known)
 
     def _monitor(self, schema: TableSchema, batch: DataFrame, effects: Effects) -> MonitorOutcome:
         return monitor_publication(
@@ -200,7 +211,7 @@ class BatchValidator:
         while True:
             self.session.define(OWN_TABLE, preview.rows_to_check(rules, effects))
             context = self._context(alignment.schema, alignment, effects)
-            planned = preview.plan(rules, replace(context, batch=self._batch(alignment.schema, effects)))
+            planned = preview.plan(rules, replace(context, batch=self._batch(preview.batch, effects.staying)))
             if policy.write.mode == CUSTOM:
                 planned = [each for each in planned if not isinstance(each.plan, MissingColumn)]
             rejecting = [rule.name for rule, _ in planned if policy.rejects_rows(rule)]
@@ -221,9 +232,12 @@ class BatchValidator:
             return batch.join(positions.hint("broadcast"), POSITION, "left_anti")
         return self.session.materialize(batch.join(positions, POSITION, "left_anti")).frame
 
-    def _batch(self, schema: TableSchema, effects: Effects) -> Batch:
-        staying = None if effects.staying is None else TableView(self.session.view(effects.staying), schema)
-        return Batch(staying, self.policy.write.merge_key, RUN_ID if self.policy.is_replay else None)
+    def _batch(self, rows: DataFrame, staying: DataFrame | None) -> Batch:
+        def view(table: DataFrame, key: Sequence[SchemaField]) -> str:
+            return self.session.view(within_keys_of(rows, table, key) if self.large_table else table)
+
+        origin = RUN_ID if self.policy.is_replay else None
+        return Batch(None if staying is None else partial(view, staying), self.policy.write.merge_key, origin)
 
     def _context(self, schema: TableSchema, alignment: SchemaAlignment, effects: Effects) -> CheckContext:
         """A rule that names the table itself means the table as it would be."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from secrets import token_hex
 from typing import TYPE_CHECKING
@@ -25,6 +25,9 @@ from lakegate.quarantine.view import QuarantineView, RowGroup, groups_query
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
+
+    Rewritten = Callable[[], tuple[DataFrame, DataFrame] | None]
+    """The rows in a table's new files and in those that they replaced, if both can be read."""
 
 
 class Quarantine(ValueTable):
@@ -72,17 +75,40 @@ class Quarantine(ValueTable):
             rows = rows.join(stored.select(ROW_ID), ROW_ID, "left_anti")
         self._append(rows, State.COPIED, run_id, batch_id, at)
 
-    def copy_more(self, bad_rows: DataFrame, run_id: str, at: datetime) -> bool:
-        """Copy some of a table's bad rows. If any equals a stored row, copy none and return False.
+    def copy_more(self, bad_rows: DataFrame, rewritten: Rewritten, run_id: str, at: datetime) -> bool:
+        """Copy those of a table's bad rows that are new. If that cannot be told, copy none and return False.
 
-        Only the full set of bad rows can show whether that is the same row or an identical one.
+        A row that equals a stored one may be that row, in a rewritten file, or an identical one. If the table has
+        gained such a row, only the full set of bad rows can show how many of them there are.
         """
-        rows = self._parent.materialize(self._with_ids(bad_rows, None)).frame
-        stored = self.rows(self._session.spark)
-        if stored is not None and not stored.join(rows.select(ROW_ID), ROW_ID, "left_semi").isEmpty():
-            return False
-        self._append(rows, State.COPIED, run_id, None, at)
+        rows, count = self._parent.materialize(self._with_ids(bad_rows, None))
+        if (stored := self.rows(self._session.spark)) is not None:
+            ids = stored.select(ROW_ID)
+            known = self._parent.materialize(rows.join(ids, ROW_ID, "left_semi"))
+            if known.rows and self._may_have_gained(known.frame, rewritten()):
+                return False
+            if known.rows:
+                rows, count = rows.join(ids, ROW_ID, "left_anti"), count - known.rows
+        if count:
+            self._append(rows, State.COPIED, run_id, None, at)
         return True
+
+    def _may_have_gained(self, rows: DataFrame, files: tuple[DataFrame, DataFrame] | None) -> bool:
+        if files is None:
+            return True
+        session, values = self._session, [name for name in rows.columns if name not in (REASONS, ROW_ID)]
+        # Hashing the values is several times quicker than making text of them, but Spark does not hash every type.
+        simple = TableSchema.from_spark(rows.select(*map(identifier, values)).schema).columns
+        hashed = ", ".join(["0", *(identifier(name) for name, kind in simple.items() if not kind.children)])
+        alike = f"xxhash64({hashed}) IN (SELECT xxhash64({hashed}) FROM {session.view(rows)})"
+        both = " UNION ALL ".join(
+            f"SELECT {row_text(values)} AS content, {change} AS change FROM {session.view(frame)} WHERE {alike}"
+            for change, frame in zip((1, -1), files, strict=True)
+        )
+        try:
+            return not session.sql(f"SELECT 1 FROM ({both}) GROUP BY content HAVING sum(change) > 0").isEmpty()
+        except Exception:  # VACUUM may have deleted the files that were removed.
+            return True
 
     def stage_rejects(self, bad_rows: DataFrame, run_id: str, batch_id: str | None, at: datetime) -> None:
         """Write rejected rows as pending. They become held when the attempt is applied."""

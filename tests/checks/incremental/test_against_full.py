@@ -139,17 +139,80 @@ class Table:
         pass
 
 
-@pytest.mark.parametrize("layout", ["vectors-and-mapping", pytest.param("plain", marks=pytest.mark.long)])
-def test_a_walk_through_every_kind_of_change(sandbox, spark, monkeypatch, layout):
-    random = Random(layout)
-    table = Table(sandbox, random, LAYOUTS[layout])
-    sandbox.write("parent", spark.range(2))
-    sandbox.connect(CONTRACT)
-    (sandbox.contracts / "lakegate.yml").write_text(ENVIRONMENTS)
-    changes = [table.delete, table.update, table.merge, table.optimize, table.restore, table.change_schema]
-    changes += [table.append_twins, table.append_without_statistics, table.change_parent]
-    changes += [table.append] if table.properties else [table.append_with_deltalake]
-    random.shuffle(changes)
+class Keys:
+    """A table with a rising key, a key of text and two references, and the parent of both."""
+
+    CONTRACT = """
+    t:
+      checks:
+        - {name: rising, unique: [id]}
+        - {name: text, unique: [code]}
+        - {name: by_number, column: parent_id, references: parent.id}
+        - {name: by_text, column: parent_code, references: parent.code}
+        - {name: has_id, column: id, not_null: true}
+    """
+
+    def __init__(self, sandbox, random):
+        self.sandbox, self.sql, self.random = sandbox, sandbox.spark.sql, random
+        self.name, self.parent = (f"delta.`{sandbox.path(name)}`" for name in ("t", "parent"))
+        self.next_id, self.next_parent = 0, 0
+
+    def create(self):
+        self.parent_grows()
+        self.append()
+
+    def append(self):
+        def row(number):
+            if self.random.random() < 0.1:
+                return "(NULL, NULL, -1, NULL)"  # Identical bad rows, in several files.
+            key, code = (self.random.choice([number] * 6 + [self.random.randrange(number + 1)]) for _ in range(2))
+            one, other = (self.random.randrange(self.next_parent - 4, self.next_parent + 2) for _ in range(2))
+            return f"({key}L, 'c{code * 7919 % 1000}', {one}, 'p{other}')"
+
+        start, self.next_id = self.next_id, self.next_id + 10
+        values = ", ".join(map(row, range(start, self.next_id)))
+        self.sandbox.write("t", self.sandbox.frame("id, code, parent_id, parent_code", values).coalesce(1))
+
+    def update_newest(self):
+        self.sql(f"UPDATE {self.name} SET parent_id = parent_id - 1 WHERE id >= {self.next_id - 3}")
+
+    def delete(self):
+        self.sql(f"DELETE FROM {self.name} WHERE id % 10 = {self.random.randrange(10)} AND id < 20")
+
+    def optimize(self):
+        self.sql(f"OPTIMIZE {self.name}")
+
+    def parent_grows(self):
+        start, self.next_parent = self.next_parent, self.next_parent + 4
+        rows = self.sandbox.spark.range(start, self.next_parent, numPartitions=1)
+        self.sandbox.write("parent", rows.selectExpr("id", "concat('p', id) AS code"))
+
+    def parent_shrinks(self):
+        self.sql(f"DELETE FROM {self.parent} WHERE id = {self.random.randrange(self.next_parent)}")
+
+    def parent_changes_a_key(self):
+        self.sql(f"UPDATE {self.parent} SET id = {self.next_parent}, code = 'p{self.next_parent}' WHERE id = 1")
+
+    def parent_is_compacted(self):
+        self.sql(f"OPTIMIZE {self.parent}")
+
+    def parent_is_restored(self):
+        self.sql(f"RESTORE {self.parent} TO VERSION AS OF {self.random.randrange(self.sandbox.version('parent') + 1)}")
+
+    def parent_shrinks_and_its_old_files_go(self):
+        before = set(self.sandbox.path("parent").glob("*.parquet"))
+        self.sandbox.write("parent", self.sandbox.spark.table(self.parent).where("id % 3 > 0"), "overwrite")
+        for file in before:
+            file.unlink()
+
+    def a_day(self):
+        self.parent_grows()
+        self.append()
+        self.update_newest()
+
+
+def checked_both_ways(sandbox, name, step, now=NOW):
+    """The result with the cache, once it has been found to be that of a full check, with the same copied rows."""
 
     def check(env):
         (sandbox.folder / env).mkdir(exist_ok=True)
@@ -157,17 +220,53 @@ def test_a_walk_through_every_kind_of_change(sandbox, spark, monkeypatch, layout
         [result] = lakegate.connect(spark, sandbox.contracts, env=env).check(now=now, full=env == "full").tables
         return result, evidence.quarantined("t", "_lakegate_row_id, _lakegate_reasons")
 
+    spark = sandbox.spark
+    (sandbox.contracts / "lakegate.yml").write_text(ENVIRONMENTS)
+    (thrifty, copied), (full, copied_in_full) = parallel_map(spark, check, ["thrifty", "full"])
+    assert "error" not in {each.status for each in full.checks}, full.checks
+    assert [replace(each, reused=False) for each in thrifty.checks] == list(full.checks), step.__name__
+    assert (thrifty.rows, copied) == (full.rows, copied_in_full), step.__name__
+    assert thrifty.rows == spark.table(name).count()
+    return thrifty
+
+
+@pytest.mark.parametrize("layout", ["vectors-and-mapping", pytest.param("plain", marks=pytest.mark.long)])
+def test_a_walk_through_every_kind_of_change(sandbox, spark, monkeypatch, layout):
+    random = Random(layout)
+    table = Table(sandbox, random, LAYOUTS[layout])
+    sandbox.write("parent", spark.range(2))
+    sandbox.connect(CONTRACT)
+    changes = [table.delete, table.update, table.merge, table.optimize, table.restore, table.change_schema]
+    changes += [table.append_twins, table.append_without_statistics, table.change_parent]
+    changes += [table.append] if table.properties else [table.append_with_deltalake]
+    random.shuffle(changes)
+
     reused = []
     for change in [table.create, table.append, table.leave_alone, *changes, table.create]:
         change()
         now = NOW + timedelta(hours=random.choice([0, 12, 40]))
         # Large tables take other paths.
         monkeypatch.setattr(metric_runner, "FEW_ROWS", random.choice([0, 1000]) if reused else 0)
-        (thrifty, copied), (full, copied_in_full) = parallel_map(spark, check, ["thrifty", "full"])
-        assert "error" not in {each.status for each in full.checks}, full.checks
-        assert [replace(each, reused=False) for each in thrifty.checks] == list(full.checks), change.__name__
-        assert (thrifty.rows, copied) == (full.rows, copied_in_full), change.__name__
-        assert thrifty.rows == spark.table(table.name).count()
-        reused.append(sum(each.reused for each in thrifty.checks))
+        reused.append(sum(each.reused for each in checked_both_ways(sandbox, table.name, change, now).checks))
     assert reused[0] == reused[-1] == 0
     assert reused[1] > 5 < reused[2]
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in (1, 2, 3))])
+def test_a_walk_with_a_parent_that_grows_shrinks_and_is_restored(sandbox, monkeypatch, seed):
+    random = Random(seed)
+    keys = Keys(sandbox, random)
+    sandbox.connect(Keys.CONTRACT)
+    changes = [keys.parent_grows, keys.parent_shrinks, keys.parent_changes_a_key, keys.parent_is_restored]
+    changes += [keys.update_newest, keys.delete]
+    changes += [keys.a_day, keys.optimize, keys.parent_is_compacted, keys.append] if seed else []
+    random.shuffle(changes)
+
+    reused = set()
+    for change in [keys.create, keys.a_day, *changes, keys.parent_shrinks_and_its_old_files_go]:
+        change()
+        monkeypatch.setattr(metric_runner, "FEW_ROWS", random.choice([0, 0, 0, 1000]))
+        result = checked_both_ways(sandbox, keys.name, change)
+        reused |= {(change.__name__, each.name) for each in result.checks if each.reused}
+    assert ("parent_shrinks", "rising") in reused
+    assert any(step.startswith("parent") and rule == "by_number" for step, rule in reused)

@@ -8,8 +8,9 @@ import pytest
 from lakegate.checks import metric_runner
 from lakegate.checks.determinism import is_deterministic
 from lakegate.contracts.rules import ConditionRule, ExpectationRule
+from lakegate.lakehouse.jvm import delta_state
 from lakegate.quarantine.schema import quarantine_name
-from tests.benchmarks import workload
+from tests.benchmarks import peers, workload
 from tests.support.sandbox import checks_of
 from tests.support.usage import usage_of
 
@@ -29,8 +30,9 @@ def test_the_cost_follows_what_changed(sandbox, spark, monkeypatch):
     lake = workload.connect(spark, sandbox.folder, {"orders": workload.contract()})
 
     first, usage = check(spark, lake)
-    # One scan for the rules and the copy, two of the key, one of the reference, and a file or two for the newest time.
-    assert 4 * ROWS < usage.rows_read <= 4.5 * ROWS
+    # One scan for the rules and the copy, one of the key, one of the reference, and a file or two for the newest time.
+    assert 3 * ROWS < usage.rows_read <= 3.3 * ROWS
+    assert usage.jobs <= 28
     assert not any(each.reused for each in first.checks)
 
     unchanged, usage = check(spark, lake)
@@ -40,7 +42,44 @@ def test_the_cost_follows_what_changed(sandbox, spark, monkeypatch):
     sandbox.write("orders", workload.orders(spark, ROWS, ROWS + ROWS // 100, CUSTOMERS, files=1))
     _, usage = check(spark, lake, quarantine=False)
     assert usage.rows_read - CUSTOMERS == 0.03 * ROWS
-    assert usage.jobs <= 8
+    assert usage.jobs <= 9
+
+    check(spark, lake)
+    sandbox.write("customers", workload.customers(spark, 5, CUSTOMERS))
+    workload.merge(spark, sandbox.path("orders"), ROWS + ROWS // 200, ROWS + ROWS // 50, CUSTOMERS)
+    after_merge, usage = check(spark, lake, quarantine=False)
+    assert usage.rows_read - (CUSTOMERS + 5) <= 0.08 * ROWS
+    assert usage.jobs <= 9
+    assert [each.reused for each in after_merge.checks] == [False] + [True] * 23
+
+
+@pytest.mark.slow
+def test_new_text_keys_are_looked_for_without_shuffling_the_old(sandbox, spark):
+    sandbox.write("events", workload.events(spark, 0, ROWS))
+    lake = workload.connect(spark, sandbox.folder, {"events": workload.row_checks([workload.TEXT_KEY])})
+    check(spark, lake, "events", quarantine=False)
+    sandbox.write("events", workload.events(spark, ROWS, ROWS + ROWS // 100, files=1))
+    sandbox.write("events", workload.events(spark, 5, 7, files=1))
+
+    table, usage = check(spark, lake, "events", quarantine=False)
+    assert table.checks[0].bad_rows == peers.repeats(spark.read.load(str(sandbox.path("events")), "delta"), "event_id")
+    assert usage.rows_read <= 1.03 * ROWS
+    assert usage.jobs <= 5
+    assert usage.bytes_shuffled < 0.03 * ROWS * 36
+
+
+@pytest.mark.slow
+def test_a_table_whose_files_are_listed_in_parts_is_cached_too(sandbox, spark, monkeypatch):
+    monkeypatch.setattr(delta_state, "_FILES_AT_ONCE", 20)
+    sandbox.write("t", spark.range(0, 600, numPartitions=60))
+    lake = sandbox.connect("t: {primary_key: id, checks: [{name: not_5, row: id % 100 <> 5}]}")
+    assert checks_of(check(spark, lake, "t", quarantine=False)[0])["not_5"].bad_rows == 6
+    sandbox.write("t", spark.range(599, 609, numPartitions=1))
+
+    table, usage = check(spark, lake, "t", quarantine=False)
+    assert (table.rows, checks_of(table)["not_5"].bad_rows, checks_of(table)["unique:id"].bad_rows) == (610, 7, 2)
+    assert usage.rows_read == 40
+    assert usage.jobs <= 16
 
 
 def test_statistics_prove_a_clean_table_but_for_its_newest_time(sandbox, spark, monkeypatch):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from lakegate.checks.bad_rows import marked_rows
 from lakegate.checks.incremental.file_metric_runner import FILE
-from lakegate.checks.incremental.metrics import Sum
 from lakegate.checks.incremental.scan import IncrementalScan
 from lakegate.checks.metrics import BadKeys, Metric, over
 from lakegate.checks.plan import ORIGINS, Plan
@@ -38,6 +38,16 @@ class BadRowFinder:
             return None
         return self._marked({rule: files[rule] for rule in rules})
 
+    def rewritten(self) -> tuple[DataFrame, DataFrame] | None:
+        """The rows of the files that were added since the last check, and of those that were removed."""
+        cache, state = self._scan.cache, self._scan.snapshot.state
+        assert state
+        added, removed = state.files.keys() - cache.files, cache.files - state.files.keys()
+        rows = state.read(added)
+        with suppress(Exception):  # That version may have expired.
+            return rows, state.at(cache.version).read(removed) if removed else rows.limit(0)
+        return None
+
     def all_rows(self) -> DataFrame:
         for metric in set(self._metrics.values()) & self._scan.reused:
             if isinstance(metric, BadKeys):
@@ -49,7 +59,7 @@ class BadRowFinder:
     def _files(self, metric: Metric, only_new: bool = False) -> frozenset[str] | None:
         """None if it was measured on the whole table."""
         progress = self._scan.incremental.get(metric)
-        return progress.files_with_rows(only_new) if isinstance(progress, Sum) else None
+        return progress.files_with_rows(only_new) if progress else None
 
     def _marked(self, files: Mapping[str, frozenset[str] | None]) -> DataFrame:
         scan = self._scan

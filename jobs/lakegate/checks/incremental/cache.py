@@ -21,33 +21,47 @@ class PartialMetric(Struct, array_like=True, frozen=True):
     value: Any
 
 
+class ParentVersion(Struct, frozen=True):
+    """The version of the parent table against which a reference was checked."""
+
+    identity: str
+    version: int
+    files: frozenset[str]
+
+
 class MetricCache(Struct, frozen=True):
     context: str = ""
     """A digest of all that the metrics depend on, apart from the rows."""
     identity: str = ""
+    version: int = -1
     """The version that was measured."""
     files: frozenset[str] = frozenset()
     metrics: dict[str, list[PartialMetric]] = {}
     """Each covers every one of `files`. A file that no part names had nothing to count."""
+    parents: dict[str, ParentVersion] = {}
+    """By the key of the reference's metric."""
     copied: str | None = None
     """Names the failed rules and the quarantine, if that held all their bad rows."""
 
 
 class MetricCacheFile:
-    def __init__(self, lakehouse: Lakehouse, table: str) -> None:
+    def __init__(self, lakehouse: Lakehouse, table: str, for_publish: bool = False) -> None:
+        """A publication computes only some metrics. It keeps them apart from a check's, but can start from those."""
         self._files = lakehouse.files
-        self._url = f"{lakehouse.own_folder('measurements')}/{digest(table)}.json.gz"
+        stem = f"{lakehouse.own_folder('measurements')}/{digest(table)}"
+        self._urls = [f"{stem}.publish.json.gz"] * for_publish + [f"{stem}.json.gz"]
 
     def read(self, context: str) -> MetricCache:
-        with suppress(Exception):
-            cache = json.decode(gzip.decompress(self._files.read(self._url) or b""), type=MetricCache)
-            if cache.context == context:
-                return cache
+        for url in self._urls:
+            with suppress(Exception):
+                cache = json.decode(gzip.decompress(self._files.read(url) or b""), type=MetricCache)
+                if cache.context == context:
+                    return cache
         return MetricCache()
 
     def write(self, cache: MetricCache) -> None:
         with suppress(Exception):
-            self._files.write(self._url, gzip.compress(json.encode(cache), compresslevel=1))
+            self._files.write(self._urls[0], gzip.compress(json.encode(cache), compresslevel=1))
 
 
 def is_storable(value: Any) -> bool:

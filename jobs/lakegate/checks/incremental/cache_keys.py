@@ -7,7 +7,18 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from lakegate.checks.determinism import is_deterministic
-from lakegate.checks.metrics import ROWS, BadKeys, Count, Expectation, LastWrite, Metric, Newest, Query, Watched
+from lakegate.checks.metrics import (
+    ROWS,
+    BadKeys,
+    Count,
+    Expectation,
+    LastWrite,
+    Metric,
+    Newest,
+    Orphans,
+    Query,
+    Watched,
+)
 from lakegate.checks.planner import PlannedCheck, sql_in
 from lakegate.checks.verdicts import needs_of
 from lakegate.contracts.rules import Rule, SqlRule
@@ -29,9 +40,12 @@ def cache_keys_of(
     cache_keys = {}
     for metric, looks_at_rows in [(ROWS, True), *_deterministic_metrics(planned)]:
         definition = _definition(metric)
-        others = [each.state and each.state.identity for each in consulted if each.view in definition]
-        if None not in others and metric not in cache_keys:
+        states = [each.state for each in consulted if each.view in definition]
+        if None not in states and metric not in cache_keys:
             is_per_file = looks_at_rows and isinstance(metric, Count | BadKeys | Newest)
+            # A reference follows its parent from one version to the next.
+            follows = is_per_file and isinstance(metric, Orphans)
+            others = [each.definition if follows else each.identity for each in states if each]
             cache_keys[metric] = CacheKey(
                 digest(type(metric).__name__, definition, others, is_per_file or identity), is_per_file
             )

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from typing import Any
 
 from msgspec import json
@@ -9,12 +10,11 @@ from msgspec import json
 from lakegate.checks.incremental.cache import PartialMetric
 from lakegate.checks.incremental.file_changes import FileChanges
 from lakegate.checks.metric_runner import are_few
-from lakegate.checks.metrics import BadKeys, Count, Newest
+from lakegate.checks.metrics import BadKeys, Newest, Proof
 from lakegate.monitors.measure import DailyTotals, combine
 
 
 class IncrementalMetric(ABC):
-    parts: list[PartialMetric]
     unread: frozenset[str]
     is_reused: bool
 
@@ -26,60 +26,94 @@ class IncrementalMetric(ABC):
     @abstractmethod
     def value(self) -> Any: ...
 
+    @property
+    @abstractmethod
+    def parts(self) -> list[PartialMetric]:
+        """What to cache."""
+
+    def files_with_rows(self, only_new: bool = False) -> frozenset[str] | None:
+        """Where the counted rows are, if it counts rows. `only_new` leaves out what an earlier run found."""
+        return None
+
 
 class Sum(IncrementalMetric):
-    """A number of rows, which is the sum of its parts."""
+    """The sum of parts that each stand or fall as a whole."""
 
     def __init__(self, files: FileChanges, earlier: list[PartialMetric] | None, outdated: frozenset[str]) -> None:
-        self.parts = []
+        self._parts = []
         unread = set(files.all if earlier is None else outdated)
         for part in earlier or ():
             if part.files <= files.all and part.files.isdisjoint(outdated):
-                self.parts.append(part)
+                self._parts.append(part)
             else:
                 unread |= part.files & files.all
-        self._cached_parts = len(self.parts)
+        self._cached_parts = len(self._parts)
         self.unread = frozenset(unread)
         self.is_reused = self.unread != files.all
 
     @property
     def value(self) -> Any:
-        return sum(part.value for part in self.parts)
+        return sum(part.value for part in self._parts)
+
+    @property
+    def parts(self) -> list[PartialMetric]:
+        return self._parts
 
     def files_with_rows(self, only_new: bool = False) -> frozenset[str]:
-        """`only_new` leaves out what an earlier run found."""
-        return frozenset().union(*(part.files for part in self.parts[self._cached_parts * only_new :]))
+        return frozenset().union(*(part.files for part in self._parts[self._cached_parts * only_new :]))
 
     def _add(self, files: frozenset[str], rows: int) -> None:
         if rows:
-            self.parts.append(PartialMetric(files, rows))
+            self._parts.append(PartialMetric(files, rows))
 
 
-class RowsPerFile(Sum):
-    def __init__(self, count: Count, files: FileChanges, earlier: list[PartialMetric] | None) -> None:
-        super().__init__(files, earlier, files.new)
-        if count.proof:
-            proofs = ((file, count.proof(known)) for file in self.unread if (known := files.statistics(file)))
+class RowsPerFile(IncrementalMetric):
+    """A number of rows in each file. In its parts, each of the files has the value."""
+
+    def __init__(
+        self,
+        files: FileChanges,
+        earlier: list[PartialMetric] | None,
+        proof: Proof | None = None,
+        outdated: frozenset[str] = frozenset(),
+    ) -> None:
+        self.unread = self._recounted = files.all if earlier is None else files.new | outdated
+        self.is_reused = self.unread != files.all
+        self._rows = {file: part.value for part in earlier or () for file in (part.files & files.all) - self.unread}
+        if proof:
+            proofs = ((file, proof(known)) for file in self.unread if (known := files.statistics(file)))
             proven = {file: rows for file, rows in proofs if rows is not None}
-            for file, rows in proven.items():
-                self._add(frozenset([file]), rows)
+            self._rows |= {file: rows for file, rows in proven.items() if rows}
             self.unread = self.unread.difference(proven)
 
     def accept(self, measured: dict[str, int]) -> None:
-        for file in self.unread & measured.keys():
-            self._add(frozenset([file]), measured[file])
+        self._rows |= {file: rows for file, rows in measured.items() if rows and file in self.unread}
         self.unread = frozenset()
+
+    @property
+    def value(self) -> int:
+        return sum(self._rows.values())
+
+    @property
+    def parts(self) -> list[PartialMetric]:
+        alike = defaultdict(list)
+        for file, rows in self._rows.items():
+            alike[rows].append(file)
+        return [PartialMetric(frozenset(files), rows) for rows, files in alike.items()]
+
+    def files_with_rows(self, only_new: bool = False) -> frozenset[str]:
+        return self._recounted.intersection(self._rows) if only_new else frozenset(self._rows)
 
 
 class TotalsPerFile(Sum):
     def accept(self, measured: dict[str, DailyTotals]) -> None:
-        self.parts += [PartialMetric(frozenset([file]), measured[file]) for file in self.unread & measured.keys()]
+        self._parts += [PartialMetric(frozenset([file]), measured[file]) for file in self.unread & measured.keys()]
         self.unread = frozenset()
 
     @property
     def value(self) -> Any:
         """In the order of the files, so that the sums of floats do not depend on which were cached."""
-        parts = sorted(self.parts, key=lambda part: min(part.files))
+        parts = sorted(self._parts, key=lambda part: min(part.files))
         return combine(json.decode(json.encode(part.value), type=DailyTotals) for part in parts)
 
 
@@ -103,7 +137,7 @@ class NewestTime(IncrementalMetric):
 
     def __init__(self, newest: Newest, files: FileChanges, earlier: list[PartialMetric] | None) -> None:
         self.is_reused = earlier is not None and _is_still_valid(earlier[0], newest.horizon, files)
-        self.parts = list(earlier) if earlier and self.is_reused else [PartialMetric(frozenset(), (None, None))]
+        self._parts = list(earlier) if earlier and self.is_reused else [PartialMetric(frozenset(), (None, None))]
         self._at_most: dict[str, Any] = {}
         for file in files.new if self.is_reused else files.all:
             bounds = files.range(file, newest.column, newest.zone) if newest.column.type.is_time else None
@@ -115,21 +149,25 @@ class NewestTime(IncrementalMetric):
             self.unread = frozenset(file for file in self.unread if self._at_most[file] >= likeliest)
 
     def accept(self, measured: dict[str, Any]) -> None:
-        [best] = self.parts
+        [best] = self._parts
         files, (last, following) = best.files, best.value
         for file, (its_last, its_following) in measured.items():
             if its_last is not None and (last is None or its_last > last):
                 files, last = frozenset([file]), its_last
             if its_following is not None and (following is None or its_following < following):
                 following = its_following
-        self.parts = [PartialMetric(files, (last, following))]
+        self._parts = [PartialMetric(files, (last, following))]
         for file in self.unread:
             del self._at_most[file]
         self.unread = self._may_be_newer()
 
     @property
     def value(self) -> Any:
-        return self.parts[0].value
+        return self._parts[0].value
+
+    @property
+    def parts(self) -> list[PartialMetric]:
+        return self._parts
 
     def _may_be_newer(self) -> frozenset[str]:
         last = self.value[0]

@@ -8,6 +8,7 @@ from typing import Any
 from lakegate.checks.bad_rows import rows_breaking
 from lakegate.checks.incremental.cache import MetricCache, MetricCacheFile, PartialMetric, is_storable, restored
 from lakegate.checks.incremental.cache_keys import CacheKey, cache_keys_of
+from lakegate.checks.incremental.duplicates import DuplicateRows
 from lakegate.checks.incremental.file_changes import FileChanges
 from lakegate.checks.incremental.file_metric_runner import FileMetricRunner
 from lakegate.checks.incremental.metrics import (
@@ -17,8 +18,20 @@ from lakegate.checks.incremental.metrics import (
     RowsWithBadKeys,
     TotalsPerFile,
 )
+from lakegate.checks.incremental.parents import ParentChanges
 from lakegate.checks.metric_runner import AGGREGATES_PER_SCAN, MetricRunner, Task, are_few, run_tasks
-from lakegate.checks.metrics import ROWS, BadKeys, Count, Metric, Newest, Watched, counts_bad_rows, over
+from lakegate.checks.metrics import (
+    ROWS,
+    BadKeys,
+    Count,
+    Duplicates,
+    Metric,
+    Newest,
+    Orphans,
+    Watched,
+    counts_bad_rows,
+    over,
+)
 from lakegate.checks.plan import Plan
 from lakegate.checks.planner import PlannedCheck
 from lakegate.checks.verdicts import needs_of
@@ -29,7 +42,7 @@ from lakegate.lakehouse.snapshots import Snapshot
 from lakegate.version import __version__
 
 # Files times metrics. It bounds what the driver holds.
-MOST_PARTIAL_METRICS = 2_000_000
+MOST_PARTIAL_METRICS = 10_000_000
 _BAD_ROWS = "lakegate_suspects"
 
 
@@ -52,6 +65,7 @@ class IncrementalScan:
         self._needs = list(dict.fromkeys([ROWS, *needs_of(planned), *self._watched]))
         self._runners: dict[frozenset[str], FileMetricRunner] = {}
         self._files: FileChanges | None = None
+        self._parents: dict[Metric, ParentChanges] = {}
         self._context = ""
         self.cache = MetricCache()
         self.cache_keys: dict[Metric, CacheKey] = {}
@@ -67,16 +81,22 @@ class IncrementalScan:
             return
         with suppress(Exception):  # Such as a build of Delta with other classes.
             session = self.session.spark
-            table = [state.metadata[key] for key in ("id", "schemaString")]
-            context = digest(table, session.conf.get("spark.sql.session.timeZone"), session.version, __version__)
+            zone = session.conf.get("spark.sql.session.timeZone")
+            context = digest(state.definition, zone, session.version, __version__)
             cache = MetricCache() if full else stored.read(context)
             files = FileChanges(state, cache, trusts_statistics=not full)
             if not 0 < len(files.all) * len(self._needs) <= MOST_PARTIAL_METRICS:
                 return
             cache_keys = cache_keys_of(self._planned, state.identity, [self.snapshot, *consulted])
             cache_keys |= {each: CacheKey(digest(repr(each)), is_per_file=True) for each in self._watched}
+            states = {each.view: each.state for each in (self.snapshot, *consulted) if each.state}
+            self._parents = {
+                metric: ParentChanges(self.session, metric, states[metric.parent_view], cache.parents.get(name.key))
+                for metric, name in cache_keys.items()
+                if name.is_per_file and isinstance(metric, Orphans)
+            }
             self.incremental = {
-                metric: _incremental_metric(metric, files, cache.metrics.get(name.key))
+                metric: self._incremental_metric(metric, files, cache.metrics.get(name.key))
                 for metric, name in cache_keys.items()
                 if name.is_per_file
             }
@@ -103,10 +123,12 @@ class IncrementalScan:
         for metric, name in self.cache_keys.items():
             if not name.is_per_file and is_storable(self.values[metric]):
                 incremental[name.key] = [PartialMetric(frozenset(), self.values[metric])]
-        identity = self.snapshot.state.identity
-        is_known = identity == self.cache.identity and self.cache_keys.keys() <= self.reused
-        if not is_known or (copied and copied != self.cache.copied):
-            stored.write(MetricCache(self._context, identity, self._files.all, incremental, copied))
+        state = self.snapshot.state
+        parents = {self.cache_keys[metric].key: changes.now for metric, changes in self._parents.items()}
+        is_known = state.identity == self.cache.identity and self.cache_keys.keys() <= self.reused
+        if not is_known or parents != self.cache.parents or (copied and copied != self.cache.copied):
+            files = self._files.all
+            stored.write(MetricCache(self._context, state.identity, state.version, files, incremental, parents, copied))
 
     def runner(self, files: frozenset[str] | None = None) -> MetricRunner:
         """A runner for some files, or for the whole table."""
@@ -141,7 +163,9 @@ class IncrementalScan:
         shared: dict[bool, list[Metric]] = defaultdict(list)
         keys = []
         for metric, progress in incremental.items():
-            if progress.unread and isinstance(metric, BadKeys | Watched):
+            if progress.unread and isinstance(metric, Duplicates) and isinstance(progress, DuplicateRows):
+                keys.append(self.on(progress.unread).duplicates_task(metric, progress.search))
+            elif progress.unread and isinstance(metric, BadKeys | Watched):
                 keys += self.on(progress.unread).tasks([metric])
             elif progress.unread and self._files:
                 shared[len(progress.unread) * 2 > len(self._files.all)].append(metric)
@@ -184,15 +208,20 @@ class IncrementalScan:
             )
         )
 
-
-def _incremental_metric(metric: Metric, files: FileChanges, earlier: list[PartialMetric] | None) -> IncrementalMetric:
-    match metric:
-        case Count():
-            return RowsPerFile(metric, files, earlier)
-        case BadKeys():
-            return RowsWithBadKeys(metric, files, earlier)
-        case Newest():
-            return NewestTime(metric, files, earlier)
-        case Watched():
-            return TotalsPerFile(files, earlier, files.new)
-    raise TypeError(metric)
+    def _incremental_metric(
+        self, metric: Metric, files: FileChanges, earlier: list[PartialMetric] | None
+    ) -> IncrementalMetric:
+        match metric:
+            case Count():
+                return RowsPerFile(files, earlier, metric.proof)
+            case Orphans():
+                return RowsPerFile(files, earlier, outdated=self._parents[metric].outdated(files, earlier))
+            case Duplicates():
+                return DuplicateRows(metric, files, earlier)
+            case BadKeys():
+                return RowsWithBadKeys(metric, files, earlier)
+            case Newest():
+                return NewestTime(metric, files, earlier)
+            case Watched():
+                return TotalsPerFile(files, earlier, files.new)
+        raise TypeError(metric)

@@ -1,4 +1,4 @@
-from lakegate.checks.metrics import BadKeys, rows_where
+from lakegate.checks.metrics import Orphans, rows_where
 from lakegate.checks.plan import CheckContext, Plan, row_plan
 from lakegate.contracts.file_format import FileFormat
 from lakegate.contracts.rules import ReferenceRule
@@ -17,13 +17,25 @@ def plan(rule: ReferenceRule, context: CheckContext) -> Plan:
     own = ", ".join(f"{one.sql} AS written_{n}, {_comparable(one, other)} AS child_{n}" for n, (one, other) in pairs)
     theirs = ", ".join(f"{_comparable(other, one)} AS parent_{n}" for n, (one, other) in pairs)
     is_current = parent_table.schema.find(rule.parent_is_current) if rule.parent_is_current else None
-    among = f"{parent_table.view} WHERE {is_current.sql} IS NOT FALSE" if is_current else parent_table.view
-    orphans = BadKeys(
-        f"SELECT {written}, count(*) "
-        f"FROM (SELECT {own} {rows_where(where, *(f'{child.sql} IS NOT NULL' for child in children))}) "
-        f"LEFT ANTI JOIN (SELECT {theirs} FROM {among}) "
-        f"ON {all_of(f'child_{n} = parent_{n}' for n, _ in pairs)} GROUP BY {written}",
+    referring = rows_where(where, *(f"{child.sql} IS NOT NULL" for child in children))
+
+    def parent_keys(view: str) -> str:
+        return f"SELECT {theirs} FROM {view}" + (f" WHERE {is_current.sql} IS NOT FALSE" if is_current else "")
+
+    def query(also: str = "") -> str:
+        return (
+            f"SELECT {also}{written}, count(*) FROM (SELECT {also}{own} {referring}) "
+            f"LEFT ANTI JOIN ({parent_keys(parent_table.view)}) "
+            f"ON {all_of(f'child_{n} = parent_{n}' for n, _ in pairs)} GROUP BY {also}{written}"
+        )
+
+    orphans = Orphans(
+        query(),
         tuple(child.sql for child in children),
+        parent_view=parent_table.view,
+        pairs=tuple(pair for _, pair in pairs),
+        parent_keys=parent_keys,
+        by=lambda column: query(f"{column}, "),
     )
     key = rule.column or f"({', '.join(rule.columns)})"
     target = f"the current rows of {rule.target}" if is_current else rule.target
