@@ -10,7 +10,12 @@ import tempfile
 from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
+from uuid import uuid4
 
+from msgspec.structs import replace
+
+from lakegate.evidence.store import EvidenceStore
+from lakegate.evidence.tables import PublicationRow, ResultRow, RunRow
 from lakegate.lakehouse.local_spark import local_spark
 from lakegate.quarantine.schema import quarantine_name
 from tests.benchmarks import peers, workload
@@ -227,14 +232,24 @@ class Cases:
         result.at_most("check", "a plain append", 8)
         result.at_most("publish", "a plain append", 8)
 
-        for _ in range(self.options.runs):
-            lake.publish(ten_rows(), "tiny", "append")
+        age_evidence(lake, self.options.runs)
         del contenders["check"]
         later = self.contest(f"After {self.options.runs:,} more runs", contenders, rounds=3 * self.options.rounds)
         later.at_most("publish", "a plain append", 8)
 
 
 CASES = ["fresh", "provable", "publish", "small_publish", "changed", "daily", "text_key", "wide", "many", "fixed"]
+
+
+def age_evidence(lake, runs):
+    """Commits the records of that many more publications, a copy of one each, which is far quicker than making them."""
+    store = EvidenceStore(lake._lakehouse, lake.metadata.payload)
+    run_id = store.rows(PublicationRow, "table_name = 'tiny'")[0].run_id
+    ledger, *others = (store.rows(table, f"run_id = '{run_id}'") for table in (PublicationRow, ResultRow, RunRow))
+    for _ in range(runs):
+        new_id = str(uuid4())
+        for rows in (*([entry] for entry in ledger), *others):
+            store.append([replace(row, run_id=new_id) for row in rows])
 
 
 def bad_rows(checks):
@@ -246,7 +261,7 @@ def main():
     parser.add_argument("cases", nargs="*", metavar="CASE", default=CASES, help=", ".join(CASES))
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--rounds", type=int, default=3, help="timed rounds, after one to warm up")
-    parser.add_argument("--runs", type=int, default=100, help="how many publications age the ledger in `fixed`")
+    parser.add_argument("--runs", type=int, default=1000, help="how many runs' records age the evidence in `fixed`")
     parser.add_argument("--deequ", action="store_true", help="needs Spark 3.5 and pydeequ 1.5")
     options = parser.parse_args()
     os.environ["GX_ANALYTICS_ENABLED"] = "false"

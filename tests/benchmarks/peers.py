@@ -21,14 +21,16 @@ def one_action_per_check(orders, customers, rules):
 
 
 def by_hand(orders, customers, rules):
-    """The floor: one scan, keys packed into words, a broadcast parent, and nothing recorded."""
+    """The floor: one scan, one pass of keys packed into words, a broadcast parent, and nothing recorded."""
     simple = [rule for rule in rules if rule.bad]
     [row] = orders.selectExpr(*(f"count_if({rule.bad})" for rule in simple), "count(*)", "max(updated_at)").collect()
     counts = dict(zip((rule.bad for rule in simple), row, strict=False))
     keys = orders.where("order_id IS NOT NULL").selectExpr("order_id", "shiftright(order_id, 6) AS word")
-    surplus = functions.expr("count(*) - bit_count(bit_or(shiftleft(1L, CAST(order_id & 63 AS INT)))) AS surplus")
-    crowded = keys.groupBy("word").agg(surplus).where("surplus > 0")
-    repeated = repeats(keys.join(functions.broadcast(crowded), "word", "left_semi"))
+    bit = "shiftleft(1L, CAST(order_id & 63 AS INT))"
+    counted = (f"count(*) - bit_count(bit_or({bit})) AS surplus", f"bit_count(bit_or({bit}) ^ bit_xor({bit})) AS even")
+    crowded = keys.groupBy("word").agg(*map(functions.expr, counted)).where("surplus > 0")
+    [(are_pairs, pairs)] = crowded.selectExpr("bool_and(surplus = even)", "sum(even)").collect()
+    repeated = 2 * pairs if are_pairs else repeats(keys.join(functions.broadcast(crowded), "word", "left_semi"))
     orphans = _orphans(orders, customers)
     return [repeated if rule is UNIQUE else orphans if rule is REFERENCE else counts[rule.bad] for rule in rules]
 

@@ -1,9 +1,13 @@
-"""A copy of what was stored in format 1.
+"""A copy of what a release stored.
 
-silver.orders took orders 1 to 5 as batch `monday`. Orders 3, 4 and 5 had no status: 3 was replayed, 4 was discarded
-and 5 is held. Batch `tuesday` (order 6, and 7 with no status) reached the table, but its publisher died before it could
-record that. bronze.orders, which has all seven, failed a check. The alerts are still owed to a sink. One Airflow run
-has triggered a suite.
+In format 1, silver.orders took orders 1 to 5 as batch `monday`. Orders 3, 4 and 5 had no status: 3 was replayed, 4 was
+discarded and 5 is held. Batch `tuesday` (order 6, and 7 with no status) reached the table, but its publisher died
+before it could record that. bronze.orders, which has all seven, failed a check. The alerts are still owed to a sink.
+One Airflow run has triggered a suite.
+
+In format 2, silver.orders took orders 1 to 3 at sequence 1 as `monday`, and holds 3. `tuesday` deleted order 2 at
+sequence 5. silver.prices has the history of jam, which cost 4 on 2 and 3 March and 5 on the 5th. Its batch `week_2` was
+blocked. Both tables then passed a check.
 """
 
 import json
@@ -20,17 +24,18 @@ from lakegate.server.app import create_app
 from tests.support import cli
 
 FORMAT_1 = Path(__file__).with_name("format_1")
+FORMAT_2 = Path(__file__).with_name("format_2")
 RUN_ID = "00000000-0000-4000-8000-000000000001"
-"""Of the check."""
+"""Of the check in format 1."""
 
 
 class Stored:
-    def __init__(self, folder):
+    def __init__(self, folder, original=FORMAT_1):
         self.folder, self.contracts = folder, folder / "contracts"
-        shutil.copytree(FORMAT_1 / "contracts", self.contracts)
-        shutil.unpack_archive(FORMAT_1 / "lakehouse.zip", folder / "lake")
+        shutil.copytree(original / "contracts", self.contracts)
+        shutil.unpack_archive(original / "lakehouse.zip", folder / "lake")
         (folder / ".lake").mkdir()
-        shutil.copy(FORMAT_1 / "orchestration.db", folder / ".lake")
+        shutil.copy(original / "orchestration.db", folder / ".lake")
         self.metadata = load_metadata(self.contracts)
 
     def json(self, *words):

@@ -136,7 +136,9 @@ class TableChecker:
             new_rows = finder.new_rows() if has_earlier_rows else None
             if has_earlier_rows and new_rows is None:
                 return str(quarantine.address), earlier
-            if new_rows is None or not quarantine.copy_more(new_rows, finder.rewritten, self.run_id, self.started_at):
+            if new_rows is None or not quarantine.copy_more(
+                new_rows, finder.earlier_rows, self.run_id, self.started_at
+            ):
                 quarantine.copy(finder.all_rows(), self.run_id, None, self.started_at)
             return str(quarantine.address), finder.mark(quarantine.identity())
 

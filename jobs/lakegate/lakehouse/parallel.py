@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from operator import call
 from typing import TYPE_CHECKING, TypeVar
 
 from lakegate.lakehouse.jvm.session import as_active
@@ -24,6 +27,20 @@ def parallel_map(spark: SparkSession, work: Callable[[Item], Result], items: Ite
     items = list(items)
     if len(items) < 2:
         return list(map(work, items))
+    with _threads(spark) as pool:
+        return list(pool.map(partial(_in_session, spark, work), items))
+
+
+@contextmanager
+def meanwhile(spark: SparkSession, work: Callable[[], object] | None) -> Iterator[None]:
+    """Does work that only saves time later on another thread, and waits for it at the end. Its errors are ignored."""
+    with _threads(spark) as pool:
+        if work:
+            pool.submit(_in_session, spark, call, work)
+        yield
+
+
+def _threads(spark: SparkSession) -> ThreadPoolExecutor:
     context = spark.sparkContext
     properties = {key: value for key in _JOB_PROPERTIES if (value := context.getLocalProperty(key)) is not None}
 
@@ -31,10 +48,10 @@ def parallel_map(spark: SparkSession, work: Callable[[Item], Result], items: Ite
         for key, value in properties.items():
             context.setLocalProperty(key, value)
 
-    def work_in_session(item: Item) -> Result:
-        # A new thread has no active session, and Spark 3.5 then overlooks Delta's catalog.
-        with as_active(spark):
-            return work(item)
+    return ThreadPoolExecutor(_THREADS, "lakegate", inherit_properties)
 
-    with ThreadPoolExecutor(_THREADS, "lakegate", inherit_properties) as pool:
-        return list(pool.map(work_in_session, items))
+
+def _in_session(spark: SparkSession, work: Callable[[Item], Result], item: Item) -> Result:
+    # A new thread has no active session, and Spark 3.5 then overlooks Delta's catalog.
+    with as_active(spark):
+        return work(item)

@@ -13,6 +13,7 @@ from lakegate.errors import UsageError
 from lakegate.lakehouse.jvm.plan_inputs import require_unchanged_files
 from lakegate.lakehouse.jvm.session import IsolatedSession, adopt
 from lakegate.lakehouse.jvm.volatile_columns import volatile_columns
+from lakegate.lakehouse.parallel import meanwhile
 from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.publishing.attempt import Attempt, builtin_check
 from lakegate.publishing.batch_columns import POSITION
@@ -108,7 +109,8 @@ class _Publication:
 
         write = self.write.into(transaction.definition)
         with transaction.session.fork() as session:
-            with redact_errors(f"check the batch for {transaction.table}"):
+            prepare = transaction.target.prepare if transaction.definition and not draft.receipt.dry_run else None
+            with redact_errors(f"check the batch for {transaction.table}"), meanwhile(session.spark, prepare):
                 validation, attempt = validate_batch(transaction, session, draft, write, batch.frame, self.inputs)
                 if validation.is_blocked or (effects := validation.effects) is None:
                     self.protocol.block(attempt, validation.bad_rows)

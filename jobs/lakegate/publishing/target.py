@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from lakegate.contracts.names import is_folder
@@ -88,9 +87,8 @@ class TargetTable:
 
     def prepare(self) -> None:
         """Load the Delta log ahead of the commit, to save time. If that fails, the commit will report why."""
-        with suppress(Exception):
-            if state := DeltaState.under(self.read()):
-                state.load_transactions()
+        if state := DeltaState.under(self.read()):
+            state.load_transactions()
 
     def restore(self, version: int, metadata: CommitMetadata) -> None:
         session = self._session.fork()

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
-from operator import call
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
@@ -20,7 +19,6 @@ from lakegate.lakehouse.damaged_files import TableDamaged, diagnose_damage
 from lakegate.lakehouse.jvm.session import IsolatedSession
 from lakegate.lakehouse.jvm.table_definition import TableDefinition
 from lakegate.lakehouse.lakehouse import Lakehouse
-from lakegate.lakehouse.parallel import parallel_map
 from lakegate.lakehouse.schema import TableSchema
 from lakegate.lakehouse.spark_errors import redact_errors
 from lakegate.monitors.history import RunHistory
@@ -111,7 +109,7 @@ class TableTransaction:
         definition = self.pin(self.target.definition())
         history, newest = self.target.history(definition), None
         if may_be_routine and (newest := history.newest_metadata()) and newest.base_version is not None:
-            recent = self._while_preparing(lambda: self.ledger.recent_entries(newest, batch_id))
+            recent = self.ledger.recent_entries(newest, batch_id)
             self.state = state = LedgerState(self.identity, recent, history)
             if state.is_routine and not (state.open_attempts or state.publications_of(batch_id)):
                 self.groups, self.view, self._whole_state = [], quarantine_view(state, []), None
@@ -205,7 +203,3 @@ class TableTransaction:
         if self.ledger.evidence is not self._evidence and receipt.delta_version is not None:
             # For `history` and `trace`, which read one lakehouse.
             self._evidence.append([attempt.ledger_row(AttemptStep.OBSERVED, datetime.now(UTC))])
-
-    def _while_preparing(self, read: Callable[[], list[PublicationRow]]) -> list[PublicationRow]:
-        steps: list[Callable[[], Any]] = [read, self.target.prepare]
-        return list(parallel_map(self.session.spark, call, steps)[0])

@@ -26,8 +26,7 @@ from lakegate.quarantine.view import QuarantineView, RowGroup, groups_query
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-    Rewritten = Callable[[], tuple[DataFrame, DataFrame] | None]
-    """The rows in a table's new files and in those that they replaced, if both can be read."""
+_IS_STORED = "_lakegate_is_stored"
 
 
 class Quarantine(ValueTable):
@@ -75,40 +74,25 @@ class Quarantine(ValueTable):
             rows = rows.join(stored.select(ROW_ID), ROW_ID, "left_anti")
         self._append(rows, State.COPIED, run_id, batch_id, at)
 
-    def copy_more(self, bad_rows: DataFrame, rewritten: Rewritten, run_id: str, at: datetime) -> bool:
-        """Copy those of a table's bad rows that are new. If that cannot be told, copy none and return False.
+    def copy_more(
+        self, bad_rows: DataFrame, earlier_rows: Callable[[], DataFrame | None], run_id: str, at: datetime
+    ) -> bool:
+        """Copy those of the bad rows in some files that are new. If that cannot be told, copy none and return False.
 
-        A row that equals a stored one may be that row, in a rewritten file, or an identical one. If the table has
-        gained such a row, only the full set of bad rows can show how many of them there are.
+        A row that equals a stored one is that row if `earlier_rows`, which these files replace, had it as often.
+        Otherwise only the full set of bad rows can show how many identical ones there are.
         """
-        rows, count = self._parent.materialize(self._with_ids(bad_rows, None))
+        rows = self._with_ids(bad_rows, None)
         if (stored := self.rows(self._session.spark)) is not None:
-            ids = stored.select(ROW_ID)
-            known = self._parent.materialize(rows.join(ids, ROW_ID, "left_semi"))
-            if known.rows and self._may_have_gained(known.frame, rewritten()):
+            ids = stored.selectExpr(ROW_ID, f"true AS {_IS_STORED}")
+            flagged = self._parent.materialize(rows.join(ids, ROW_ID, "left")).frame
+            rows = flagged.where(f"{_IS_STORED} IS NULL").drop(_IS_STORED)
+            known = flagged.where(_IS_STORED)
+            if not known.isEmpty() and not _were_all_in(self._session, flagged, known, earlier_rows()):
                 return False
-            if known.rows:
-                rows, count = rows.join(ids, ROW_ID, "left_anti"), count - known.rows
-        if count:
+        if not rows.isEmpty():
             self._append(rows, State.COPIED, run_id, None, at)
         return True
-
-    def _may_have_gained(self, rows: DataFrame, files: tuple[DataFrame, DataFrame] | None) -> bool:
-        if files is None:
-            return True
-        session, values = self._session, [name for name in rows.columns if name not in (REASONS, ROW_ID)]
-        # Hashing the values is several times quicker than making text of them, but Spark does not hash every type.
-        simple = TableSchema.from_spark(rows.select(*map(identifier, values)).schema).columns
-        hashed = ", ".join(["0", *(identifier(name) for name, kind in simple.items() if not kind.children)])
-        alike = f"xxhash64({hashed}) IN (SELECT xxhash64({hashed}) FROM {session.view(rows)})"
-        both = " UNION ALL ".join(
-            f"SELECT {row_text(values)} AS content, {change} AS change FROM {session.view(frame)} WHERE {alike}"
-            for change, frame in zip((1, -1), files, strict=True)
-        )
-        try:
-            return not session.sql(f"SELECT 1 FROM ({both}) GROUP BY content HAVING sum(change) > 0").isEmpty()
-        except Exception:  # VACUUM may have deleted the files that were removed.
-            return True
 
     def stage_rejects(self, bad_rows: DataFrame, run_id: str, batch_id: str | None, at: datetime) -> None:
         """Write rejected rows as pending. They become held when the attempt is applied."""
@@ -224,6 +208,24 @@ class Quarantine(ValueTable):
     def _write(self, rows: DataFrame, fields: dict[str, str]) -> None:
         own = [f"CAST({fields.get(name, 'NULL')} AS {kind}) AS {name}" for name, kind in schema.OWN_COLUMNS.items()]
         self._append_values(rows, own)
+
+
+def _were_all_in(session: IsolatedSession, rows: DataFrame, known: DataFrame, earlier: DataFrame | None) -> bool:
+    """Whether no row of `known` is in `rows` more often than in `earlier`."""
+    if earlier is None:
+        return False
+    columns = TableSchema.from_spark(rows.schema).without_reserved().columns
+    # Hashing the values is several times quicker than making text of them, but Spark does not hash every type.
+    hashed = f"xxhash64({', '.join(['0', *(identifier(name) for name, kind in columns.items() if not kind.children)])})"
+    alike = f"{hashed} IN (SELECT {hashed} FROM {session.view(known)})"
+    both = " UNION ALL ".join(
+        f"SELECT {row_text(columns)} AS content, {change} AS change FROM {session.view(frame)} WHERE {alike}"
+        for change, frame in ((1, rows), (-1, earlier))
+    )
+    try:
+        return session.sql(f"SELECT 1 FROM ({both}) GROUP BY content HAVING sum(change) > 0").isEmpty()
+    except Exception:  # VACUUM may have deleted the files that were removed.
+        return False
 
 
 def _missing_columns(stored: DataFrame) -> dict[str, str]:

@@ -33,19 +33,17 @@ class BadRowFinder:
 
     def new_rows(self) -> DataFrame | None:
         """The bad rows in the files that this run had to read, if there are any."""
-        files = {rule: self._files(metric, only_new=True) for rule, metric in self._metrics.items()}
-        if not (rules := [rule for rule in files if files[rule] or self._metrics[rule] not in self._scan.reused]):
-            return None
-        return self._marked({rule: files[rule] for rule in rules})
+        return self._marked(files) if (files := self._newly_read()) else None
 
-    def rewritten(self) -> tuple[DataFrame, DataFrame] | None:
-        """The rows of the files that were added since the last check, and of those that were removed."""
-        cache, state = self._scan.cache, self._scan.snapshot.state
-        assert state
-        added, removed = state.files.keys() - cache.files, cache.files - state.files.keys()
-        rows = state.read(added)
+    def earlier_rows(self) -> DataFrame | None:
+        """What stood in the place of `new_rows` at the last check: those files, and the ones that have been removed."""
+        cache, state, read = self._scan.cache, self._scan.snapshot.state, self._newly_read().values()
+        if state is None or None in read:
+            return None
+        removed = cache.files - state.files.keys()
+        files = removed | (cache.files & frozenset().union(*filter(None, read)))
         with suppress(Exception):  # That version may have expired.
-            return rows, state.at(cache.version).read(removed) if removed else rows.limit(0)
+            return (state.at(cache.version) if removed else state).read(files) if files else None
         return None
 
     def all_rows(self) -> DataFrame:
@@ -55,6 +53,10 @@ class BadRowFinder:
                 if isinstance(found, LakegateError):
                     raise found
         return self._marked({rule: self._files(metric) for rule, metric in self._metrics.items()})
+
+    def _newly_read(self) -> dict[str, frozenset[str] | None]:
+        files = {rule: self._files(metric, only_new=True) for rule, metric in self._metrics.items()}
+        return {rule: files[rule] for rule in files if files[rule] or self._metrics[rule] not in self._scan.reused}
 
     def _files(self, metric: Metric, only_new: bool = False) -> frozenset[str] | None:
         """None if it was measured on the whole table."""
