@@ -39,5 +39,5 @@ def test_batches_and_deletes_are_remembered_and_held_rows_replay(stored, spark):
 
     late = tables.frame("product, day, price", "('jam', DATE'2026-03-04', 6)")
     lake.publish(late, "silver.prices", batch_id="week_2")
-    assert tables.rows("silver.prices", "day(valid_from), price") == [(2, 4), (4, 6), (5, 5)]
+    assert tables.rows("silver.prices", "date_part('day', valid_from), price") == [(2, 4), (4, 6), (5, 5)]
     assert (lake.check().status, stored.json("reconcile")["status"]) == ("passed", "passed")
