@@ -27,6 +27,7 @@ from lakegate.monitors.seen import DAYS_REVISITED, Seen
 from lakegate.monitors.table_monitor import JudgedDay, TableMonitor, every_day
 from lakegate.monitors.totals import Totals, on_day
 from lakegate.monitors.undated import undated_check
+from lakegate.results import CheckResult
 
 MOST_DAYS_CAUGHT_UP = 7
 
@@ -58,9 +59,7 @@ def _by_day(
     days = days or [monitor.judge(on_day(yesterday, Totals()))]
     seen = Seen.of(days, undated_rows(measured, today))
     runs = [row for row in stored if row.kind == CHECK and row.column_name == settings.by]
-    # Today's earlier runs do not count, so that all of a day's runs judge the same days.
-    last = max(reversed([row for row in runs if row.day < str(yesterday)]), key=lambda row: row.day, default=None)
-    if last is None:
+    if (last := _last_before(runs, yesterday)) is None:
         new, checks = days[-DAYS_CHARTED:], checks_of(settings, days[-1:])
     else:
         earlier, judged_through = json.decode(last.totals or "", type=Seen), date.fromisoformat(last.day)
@@ -68,16 +67,24 @@ def _by_day(
         unjudged = [each for each in days[-DAYS_CHARTED:] if each.day > judged_through]
         new = [*revised, *unjudged]
         checks = [
+            *_lost_history(settings, earlier, seen),
             *undated_check(settings, totals, earlier.undated_rows, seen.undated_rows - earlier.undated_rows),
             *checks_of(settings, [*revised, *unjudged[-MOST_DAYS_CAUGHT_UP:]]),
         ]
-        if seen.days <= HISTORY_NEEDED < earlier.days and seen.days < earlier.days / 2:
-            checks.insert(
-                0, breach_of(settings, "history", f"the table had {earlier.days} days, and now has {seen.days}")
-            )
     own = Measurement(day=yesterday, metric=TOTALS, column_name=settings.by, totals=json.encode(seen).decode())
     is_recorded = version is not None and any((row.day, row.delta_version) == (str(yesterday), version) for row in runs)
     return MonitorOutcome(checks, series_of(days), () if is_recorded else (own, *measurements_of(new, {})))
+
+
+def _last_before(runs: Sequence[MetricRow], yesterday: date) -> MetricRow | None:
+    """Today's earlier runs do not count, so that all of a day's runs judge the same days."""
+    return max(reversed([row for row in runs if row.day < str(yesterday)]), key=lambda row: row.day, default=None)
+
+
+def _lost_history(settings: Monitor, earlier: Seen, seen: Seen) -> list[CheckResult]:
+    if seen.days <= HISTORY_NEEDED < earlier.days and seen.days < earlier.days / 2:
+        return [breach_of(settings, "history", f"the table had {earlier.days} days, and now has {seen.days}")]
+    return []
 
 
 def _by_run(

@@ -38,13 +38,12 @@ class MonitorOutcome(NamedTuple):
 
 def no_verdict(settings: Monitor, status: Status, message: str) -> CheckResult:
     name = f"{KIND}:{MonitoredMetric.ROWS}" if MonitoredMetric.ROWS in settings.metrics else KIND
-    return CheckResult(name=name, kind=KIND, status=status, on_fail=settings.on_fail.value, message=message)
+    return _check(settings, name, status, message)
 
 
 def breach_of(settings: Monitor, name: str, message: str) -> CheckResult:
     """A check that is only reported when it finds something."""
-    status, on_fail = _breach(settings), settings.on_fail.value
-    return CheckResult(name=f"{KIND}:{name}", kind=KIND, status=status, on_fail=on_fail, message=message)
+    return _check(settings, f"{KIND}:{name}", _breach(settings), message)
 
 
 def checks_of(settings: Monitor, days: Sequence[JudgedDay]) -> list[CheckResult]:
@@ -133,6 +132,10 @@ def blocked_days(stored: Iterable[MetricRow]) -> dict[date, Totals]:
     """The days as their blocked batches would have made them."""
     blocked = (row for row in stored if row.kind == "publish" and row.totals and Status(row.table_status).blocks)
     return {date.fromisoformat(row.day): stored_totals(row) for row in blocked}
+
+
+def _check(settings: Monitor, name: str, status: Status, message: str) -> CheckResult:
+    return CheckResult(name=name, kind=KIND, status=status, on_fail=settings.on_fail.value, message=message)
 
 
 def _breach(settings: Monitor) -> Status:

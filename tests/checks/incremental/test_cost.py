@@ -44,13 +44,41 @@ def test_the_cost_follows_what_changed(sandbox, spark, monkeypatch):
     assert usage.rows_read - CUSTOMERS == 0.03 * ROWS
     assert usage.jobs <= 9
 
-    check(spark, lake)
     sandbox.write("customers", workload.customers(spark, 5, CUSTOMERS))
     workload.merge(spark, sandbox.path("orders"), ROWS + ROWS // 200, ROWS + ROWS // 50, CUSTOMERS)
     after_merge, usage = check(spark, lake, quarantine=False)
     assert usage.rows_read - (CUSTOMERS + 5) <= 0.08 * ROWS
     assert usage.jobs <= 9
     assert [each.reused for each in after_merge.checks] == [False] + [True] * 23
+
+    # The parent's file is rewritten with the same keys, and then without one that no order can have.
+    sandbox.write("customers", workload.customers(spark, CUSTOMERS + 5), "overwrite")
+    assert check(spark, lake, quarantine=False)[1].rows_read == 2 * (CUSTOMERS + 5)
+    sandbox.write("customers", workload.customers(spark, CUSTOMERS + 4), "overwrite")
+    assert check(spark, lake, quarantine=False)[1].rows_read == 2 * CUSTOMERS + 9
+
+
+@pytest.mark.slow
+def test_bad_rows_in_a_rewritten_file_are_not_looked_for_in_the_others(sandbox, spark):
+    sandbox.write("t", spark.range(0, 1000, numPartitions=1).selectExpr("id", "id % 5 AS amount"))
+    sandbox.write("t", spark.range(1000, 1010, numPartitions=1).selectExpr("id", "id % 5 AS amount"))
+    lake = sandbox.connect("t: {columns: {amount: {min: 1}}}")
+    check(spark, lake, "t")
+    spark.sql(f"UPDATE delta.`{sandbox.path('t')}` SET amount = 0 WHERE id = 1001")
+
+    _, usage = check(spark, lake, "t")
+    assert usage.rows_read < 1000
+    assert sandbox.quarantined("t", "id") == sandbox.rows("t", "id", "amount = 0")
+
+
+@pytest.mark.parametrize("repeats", [[-128, -65, -1, 0, 63, 64, 127], [5, 5, 6], [5, 5, 5]])
+def test_packed_keys_give_every_repeated_row(sandbox, spark, monkeypatch, repeats):
+    monkeypatch.setattr(metric_runner, "FEW_ROWS", 0)
+    keys = [*range(-128, 128), *repeats]
+    sandbox.write("t", spark.sql(f"SELECT tinyint(key) AS id FROM explode(array{tuple(keys)}) AS keys(key)"))
+    table, _ = check(spark, sandbox.connect("t: {checks: [{name: own, unique: [id]}]}"), "t")
+    expected = sorted((key,) for key in keys if key in repeats)
+    assert (table.checks[0].bad_rows, sandbox.quarantined("t", "id")) == (len(expected), expected)
 
 
 @pytest.mark.slow
