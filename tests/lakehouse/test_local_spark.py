@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from lakegate.lakehouse.local_spark import _defaults_beside
+
 
 @pytest.fixture
 def check(tmp_path):
@@ -47,3 +49,10 @@ def test_unreachable_jars(check, tmp_path):
     )
     own = f"--conf spark.jars.ivySettings={settings} --conf spark.jars.ivy={tmp_path}/ivy pyspark-shell"
     assert "could not download io.delta:delta-spark_" in check(PYSPARK_SUBMIT_ARGS=own)
+
+
+@pytest.mark.parametrize(
+    "own", ["--master local[1] --driver-memory 1g", "spark.master local[1]\nspark.driver.memory 1g"]
+)
+def test_a_users_own_master_and_memory_win(own):
+    assert _defaults_beside("").keys() - _defaults_beside(own).keys() == {"spark.master", "spark.driver.memory"}

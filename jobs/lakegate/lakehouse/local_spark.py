@@ -31,6 +31,7 @@ _DEFAULTS = {
     "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
     "spark.databricks.delta.snapshotPartitions": "1",
 }
+_FLAGS = {"spark.master": "--master", "spark.driver.memory": "--driver-memory"}
 
 
 class SparkUnavailable(LakegateError):
@@ -52,9 +53,8 @@ def local_spark(settings: Mapping[str, str] = {}) -> SparkSession:
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     own_settings = _users_settings()
     builder = SparkSession.builder.appName("lakegate")
-    for key, value in _DEFAULTS.items():
-        if key not in own_settings:
-            builder = builder.config(key, value)
+    for key, value in _defaults_beside(own_settings).items():
+        builder = builder.config(key, value)
     builder = builder.config(map=dict(settings))
     if "delta-spark" not in own_settings:
         builder = configure_spark_with_delta_pip(builder)
@@ -80,6 +80,14 @@ def _find_java(spark_version: str) -> str:
 
 def _java_advice(spark_version: str) -> str:
     return f"Install Java {listed(map(str, _JAVA_FOR_SPARK[spark_version[0]]), 'or')}, and point JAVA_HOME at it."
+
+
+def _defaults_beside(own_settings: str) -> dict[str, str]:
+    return {
+        key: value
+        for key, value in _DEFAULTS.items()
+        if key not in own_settings and _FLAGS.get(key, key) not in own_settings
+    }
 
 
 def _users_settings() -> str:
