@@ -73,11 +73,13 @@ def test_no_table_publishes_a_batch_twice_after_the_ledger_is_repaired(sandbox, 
     for file in files:
         damage(spark, file, how)
 
+    # Only a batch with an id needs the earlier entries.
+    lake.publish(sandbox.frame("v", "3"), "u", "append")
     with pytest.raises(LakegateError, match=files[0].name):
-        lake.publish(sandbox.frame("v", "3"), "u", "append")
+        lake.publish(sandbox.frame("v", "4"), "u", "append", batch_id="c")
     assert lake.repair("t") == dict.fromkeys(map(str, files), "lost")
     assert lake.publish(sandbox.frame("v", "1, -1"), "u", "append", batch_id="a").already_published
-    assert balance("u") == {"rows_in": 3, "accepted": 2, "rejected": 1, "held": 1}
+    assert balance("u") == {"rows_in": 4, "accepted": 3, "rejected": 1, "held": 1}
 
 
 def test_a_blocked_batch_stays_open_until_it_is_published_replaced_or_given_up(table, sandbox):
