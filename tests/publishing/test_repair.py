@@ -73,10 +73,10 @@ def test_no_table_publishes_a_batch_twice_after_the_ledger_is_repaired(sandbox, 
     for file in files:
         damage(spark, file, how)
 
-    # Only a batch with an id needs the earlier entries.
+    # Only a retry needs the earlier entries.
     lake.publish(sandbox.frame("v", "3"), "u", "append")
     with pytest.raises(LakegateError, match=files[0].name):
-        lake.publish(sandbox.frame("v", "4"), "u", "append", batch_id="c")
+        lake.publish(sandbox.frame("v", "1, -1"), "u", "append", batch_id="a")
     assert lake.repair("t") == dict.fromkeys(map(str, files), "lost")
     assert lake.publish(sandbox.frame("v", "1, -1"), "u", "append", batch_id="a").already_published
     assert balance("u") == {"rows_in": 4, "accepted": 3, "rejected": 1, "held": 1}

@@ -78,7 +78,7 @@ def test_packed_keys_give_every_repeated_row(sandbox, spark, monkeypatch, repeat
     sandbox.write("t", spark.sql(f"SELECT tinyint(key) AS id FROM explode(array{tuple(keys)}) AS keys(key)"))
     table, _ = check(spark, sandbox.connect("t: {checks: [{name: own, unique: [id]}]}"), "t")
     expected = sorted((key,) for key in keys if key in repeats)
-    assert (table.checks[0].bad_rows, sandbox.quarantined("t", "id")) == (len(expected), expected)
+    assert (table.checks[0].bad_rows, sorted(sandbox.quarantined("t", "id"))) == (len(expected), expected)
 
 
 @pytest.mark.slow
