@@ -17,6 +17,11 @@ from tests.support.usage import usage_of
 ROWS, CUSTOMERS = 40_000, 500
 
 
+def log_jobs(spark):
+    """Delta 3.2 has no checksum file that lists a table's files, so it replays the logs of the table and its parent."""
+    return 6 if spark.version.startswith("3.") else 0
+
+
 def check(spark, lake, table="orders", **options):
     run, usage = usage_of(spark, lambda: lake.check(table, now=workload.NOW, **options))
     return run.tables[0], usage
@@ -32,7 +37,7 @@ def test_the_cost_follows_what_changed(sandbox, spark, monkeypatch):
     first, usage = check(spark, lake)
     # One scan for the rules and the copy, one of the key, one of the reference, and a file or two for the newest time.
     assert 3 * ROWS < usage.rows_read <= 3.3 * ROWS
-    assert usage.jobs <= 28
+    assert usage.jobs <= 28 + log_jobs(spark)
     assert not any(each.reused for each in first.checks)
 
     unchanged, usage = check(spark, lake)
@@ -42,13 +47,13 @@ def test_the_cost_follows_what_changed(sandbox, spark, monkeypatch):
     sandbox.write("orders", workload.orders(spark, ROWS, ROWS + ROWS // 100, CUSTOMERS, files=1))
     _, usage = check(spark, lake, quarantine=False)
     assert usage.rows_read - CUSTOMERS == 0.03 * ROWS
-    assert usage.jobs <= 9
+    assert usage.jobs <= 9 + log_jobs(spark)
 
     sandbox.write("customers", workload.customers(spark, 5, CUSTOMERS))
     workload.merge(spark, sandbox.path("orders"), ROWS + ROWS // 200, ROWS + ROWS // 50, CUSTOMERS)
     after_merge, usage = check(spark, lake, quarantine=False)
     assert usage.rows_read - (CUSTOMERS + 5) <= 0.08 * ROWS
-    assert usage.jobs <= 9
+    assert usage.jobs <= 9 + log_jobs(spark)
     assert [each.reused for each in after_merge.checks] == [False] + [True] * 23
 
     # The parent's file is rewritten with the same keys, and then without one that no order can have.
@@ -92,7 +97,7 @@ def test_new_text_keys_are_looked_for_without_shuffling_the_old(sandbox, spark):
     table, usage = check(spark, lake, "events", quarantine=False)
     assert table.checks[0].bad_rows == peers.repeats(spark.read.load(str(sandbox.path("events")), "delta"), "event_id")
     assert usage.rows_read <= 1.03 * ROWS
-    assert usage.jobs <= 5
+    assert usage.jobs <= 5 + log_jobs(spark)
     assert usage.bytes_shuffled < 0.03 * ROWS * 36
 
 
